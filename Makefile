@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PULUMI_SKIP_UPDATE_CHECK := true
+
+.PHONY: setup demo test lint conformance bench publish
+
+setup: .venv/.ready
+	@$(BIN)/python -c "from pulumi_onchange import toolchain; toolchain.pulumi()"
+
+.venv/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[all,dev]"
+	@touch $@
+
+demo: setup
+	@$(BIN)/python -m tools.demo
+
+test: setup
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy components tools
+	$(BIN)/mypy stacks
+	$(BIN)/mypy policy/__main__.py
+	$(BIN)/mypy __main__.py
+
+conformance: setup
+	$(BIN)/pytest conformance --capture=no
+
+bench: setup
+	@$(BIN)/python -m tools.bench
+
+publish: setup
+	$(BIN)/onchange policy publish $(ORG)

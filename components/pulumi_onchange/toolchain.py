@@ -1,0 +1,65 @@
+"""Finds the Pulumi CLI, or installs conda-forge's build of a program into the user's cache."""
+
+import asyncio
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+
+class ToolError(Exception):
+    """A program that we run is missing or failed. The message says what to do."""
+
+
+def cache_dir() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pulumi-onchange"
+    return Path(os.environ.get("ONCHANGE_CACHE") or default)
+
+
+def cached(name: str, build: Callable[[Path], None]) -> Path:
+    """A folder that is built once. It appears whole or not at all, so racing processes are safe."""
+    folder = cache_dir() / name
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            built = Path(scratch) / name
+            built.mkdir()
+            build(built)
+            try:
+                built.rename(folder)
+            except OSError:
+                if not folder.exists():
+                    raise
+    return folder
+
+
+def conda_prefix(*packages: str) -> Path:
+    """Installs self-contained programs, given as `name=version`, without their conda dependencies."""
+
+    def install(prefix: Path) -> None:
+        try:
+            import rattler
+        except ImportError:
+            raise ToolError(
+                f"{packages[0]} is not installed. Put it on PATH, or install pulumi-onchange with "
+                "its `sandbox` extra, which fetches it from conda-forge."
+            ) from None
+        print(f"Installing {', '.join(packages)} from conda-forge into {cache_dir()}", file=sys.stderr)
+        names = {package.partition("=")[0] for package in packages}
+
+        async def fetch() -> None:
+            system = rattler.VirtualPackage.detect()
+            records = await rattler.solve(["conda-forge"], packages, virtual_packages=system)
+            await rattler.install([r for r in records if r.name.normalized in names], prefix)
+
+        asyncio.run(fetch())
+
+    return cached(packages[0].replace("=", "-"), install)
+
+
+def pulumi() -> Path:
+    if found := shutil.which("pulumi"):
+        return Path(found)
+    return conda_prefix("pulumi-core=3.125.0", "pulumi-sdk-python=3.125.0") / "bin" / "pulumi"
