@@ -1,0 +1,22 @@
+import pytest
+
+from conformance.providers import google, openstack
+from conformance.providers.survey import survey
+
+
+def surveyed(cloud):
+    surveys = survey(cloud.PROVIDER, cloud.SAMPLES)
+    print(f"\nterraform-provider-{cloud.PROVIDER.name} {cloud.PROVIDER.version}")
+    for kind, found in surveys.items():
+        print(f"  {kind}: {found.summary()}")
+    return surveys
+
+
+@pytest.fixture(scope="package")
+def google_surveys():
+    return surveyed(google)
+
+
+@pytest.fixture(scope="package")
+def openstack_surveys():
+    return surveyed(openstack)
