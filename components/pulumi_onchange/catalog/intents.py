@@ -23,8 +23,8 @@ def stamp(kind: str, path: str) -> str:
 
 def read_stamp(entry: str) -> tuple[str, str] | None:
     """The kind and path of a stamp, or None for an ordinary ignore path."""
-    key = paths.parse(entry)[:1]
-    if not key or not str(key[0]).startswith(_PREFIX):
+    key = paths.parse(entry)
+    if len(key) != 1 or not str(key[0]).startswith(_PREFIX):
         return None
     kind, _, path = str(key[0]).removeprefix(_PREFIX).partition(":")
     return kind, path
@@ -50,9 +50,7 @@ class Options:
     """Replaced by `replacementTrigger`, because the provider hides their diff from `replaceOnChanges`."""
 
     def __or__(self, other: "Options") -> "Options":
-        return Options(
-            **{kind: tuple(dict.fromkeys(own + vars(other)[kind])) for kind, own in vars(self).items()}
-        )
+        return Options(**{kind: tuple(dict.fromkeys(own + vars(other)[kind])) for kind, own in vars(self).items()})
 
     @property
     def ignore_changes(self) -> list[str]:

@@ -26,8 +26,7 @@ def parse(text: str) -> Path:
     if sum(len(step[0]) for step in steps) != len(text):
         return (text,)
     return tuple(
-        int(step[2]) if step[2] else (step[1] or step[3] or step[4] or "").replace('\\"', '"')
-        for step in steps
+        int(step[2]) if step[2] else (step[1] or step[3] or step[4] or "").replace('\\"', '"') for step in steps
     )
 
 
