@@ -1,0 +1,125 @@
+"""The part of the SoftLayer XML-RPC API that reloads an OS, over the sandbox's classic servers."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from xmlrpc.client import Fault
+from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
+
+from .cloud import Cloud
+from .clouds.ibm import BARE_METAL
+from .store import Record
+
+API_KEY = "sandbox-softlayer-key"
+OPERATING_SYSTEMS = ("UBUNTU_22_64", "UBUNTU_24_64", "DEBIAN_12_64", "ROCKY_9_64", "REDHAT_9_64")
+_CORES = 16
+_POLLS_PER_RELOAD = 2
+
+
+def _prices(code: str) -> list[dict[str, Any]]:
+    """Only the last price suits a server: the others are for one location, or for fewer cores."""
+    first = 100 * (OPERATING_SYSTEMS.index(code) + 1)
+
+    def cores(least: int, most: int) -> dict[str, str]:
+        return {
+            "capacityRestrictionType": "CORE",
+            "capacityRestrictionMinimum": str(least),
+            "capacityRestrictionMaximum": str(most),
+        }
+
+    return [
+        {"id": first, "locationGroupId": 503},
+        {"id": first + 1, "locationGroupId": "", **cores(1, 4)},
+        {"id": first + 2, "locationGroupId": "", **cores(5, 64)},
+    ]
+
+
+class _Api:
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud
+
+    def _dispatch(self, method: str, params: tuple[Any, ...]) -> Any:
+        headers, *args = params
+        headers = headers["headers"]
+        if headers.get("authenticate", {}).get("apiKey") != API_KEY:
+            raise Fault("SoftLayer_Exception_InvalidCredentials", "Invalid API token.")  # type: ignore[arg-type]
+        if method == "getItems":
+            return self._items()
+        with self._cloud.store.transaction():
+            id = headers["SoftLayer_Hardware_ServerInitParameters"]["id"]
+            server = self._cloud.store.get(str(id))
+            if not server or server.type != BARE_METAL:
+                raise Fault("SoftLayer_Exception_ObjectNotFound", f"No object with id {id}.")  # type: ignore[arg-type]
+            call = {"getObject": self._describe, "reloadOperatingSystem": self._reload}[method]
+            answer = call(server, *args)  # type: ignore[operator]
+            self._cloud.store.save(server)
+            return answer
+
+    def _items(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "keyName": f"OS_{code}",
+                "itemCategory": {"categoryCode": "os"},
+                "softwareDescription": {"referenceCode": code},
+                "prices": _prices(code),
+            }
+            for code in OPERATING_SYSTEMS
+        ]
+
+    def _asked(self, fault: str, server: Record) -> bool:
+        return (fault, server.name) in self._cloud.faults
+
+    def _describe(self, server: Record) -> dict[str, Any]:
+        state = server.state
+        reload = state.get("_reload", {"id": 1, "polls": 0})
+        if reload["polls"] and not self._asked("reload-stall", server):
+            reload["polls"] -= 1
+            if not reload["polls"] and not self._asked("reload-wrong-os", server):
+                state["osReferenceCode"] = reload["code"]
+        description = {"referenceCode": state.get("osReferenceCode", "")}
+        answer = {
+            "id": int(server.id),
+            "processorPhysicalCoreAmount": _CORES,
+            "billingItem": {"package": {"id": 200}},
+            "lastOperatingSystemReload": {"id": reload["id"]},
+            "operatingSystem": {"softwareLicense": {"softwareDescription": description}},
+        }
+        if reload["polls"]:
+            answer["activeTransaction"] = {"id": reload["id"], "transactionStatus": {"name": "INSTALL_OS"}}
+        elif self._asked("reload-busy", server):
+            answer["activeTransaction"] = {"id": 2, "transactionStatus": {"name": "FIRMWARE_UPDATE"}}
+        return answer
+
+    def _reload(self, server: Record, token: str, config: dict[str, Any]) -> str:
+        if server.state.get("_reload", {}).get("polls") or self._asked("reload-busy", server):
+            code = "SoftLayer_Exception_Hardware_Server_ActiveTransactionExists"
+            raise Fault(code, "There is an outstanding transaction for this server.")  # type: ignore[arg-type]
+        if token != "FORCE":
+            return "confirm-within-ten-minutes"
+        ordered = [price["id"] for price in config.get("itemPrices", [])]
+        # With a price that does not suit the server, the API installs the old OS again.
+        suited = (code for code in OPERATING_SYSTEMS if _prices(code)[-1]["id"] in ordered)
+        server.state["_reload"] = {
+            "id": 1000 + self._cloud.store.serial(),
+            "polls": _POLLS_PER_RELOAD,
+            "code": next(suited, server.state.get("osReferenceCode", "")),
+        }
+        self._cloud.store.note("rebuild", server)
+        return "OK"
+
+
+class _AnyService(SimpleXMLRPCRequestHandler):
+    rpc_paths = ()
+
+
+@contextmanager
+def serve(cloud: Cloud) -> Iterator[str]:
+    """Serves on loopback and gives the endpoint's URL."""
+    with SimpleXMLRPCServer(("127.0.0.1", 0), _AnyService, logRequests=False, allow_none=True) as server:
+        server.register_instance(_Api(cloud))
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}/xmlrpc/v3.1"
+        finally:
+            server.shutdown()
