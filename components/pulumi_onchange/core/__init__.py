@@ -1,0 +1,1 @@
+"""The one mechanism behind every component. Nothing in here knows a cloud."""

@@ -1,0 +1,175 @@
+"""Declares a component's children, with the options that the intents and the catalog call for."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import pulumi
+
+from .. import catalog
+from ..catalog import paths
+from ..catalog.intents import Options, options_for
+from ..catalog.model import ResourceType
+from ..catalog.words import Effect, Intent
+from . import drift, sdk_internals
+from .arguments import ArgumentError, Problem
+from .drift import Watch
+from .inputs import given, lift
+
+Child = TypeVar("Child", bound=pulumi.CustomResource)
+Gate = asyncio.Future[list[pulumi.Resource]]
+_LANE = 16
+"""The most members that one member waits for, which keeps the state linear in the size of the fleet."""
+
+
+class Fleet:
+    def __init__(
+        self,
+        component: pulumi.ComponentResource,
+        subject: str,
+        opts: pulumi.ResourceOptions,
+        intents: Mapping[str, Intent],
+        max_unavailable: int | None = None,
+        adopted: Collection[str] = (),
+    ) -> None:
+        self.component, self.subject, self.opts, self.intents = component, subject, opts, intents
+        self.watches: list[tuple[str, str, Watch]] = []
+        self.options = cache(self._options)
+        self._wave, self._adopted = max_unavailable, set(adopted)
+        self._members: list[Member] = []
+        self._gates: dict[int, Gate] = {}
+
+    def member(self, key: str) -> "Member":
+        """Members change in the order of these calls."""
+        member = Member(self, key, key in self._adopted, self._gate(len(self._members)))
+        self._members.append(member)
+        return member
+
+    def _gate(self, position: int) -> Gate | None:
+        """Opens when the wave before this member's has finished."""
+        if not self._wave or position < self._wave:
+            return None
+        previous_wave = position - position % self._wave - self._wave
+        start = previous_wave + position % self._wave // _LANE * _LANE
+        if start not in self._gates:
+            lane = self._members[start : min(start + _LANE, previous_wave + self._wave)]
+            self._gates[start] = asyncio.ensure_future(_edges([r for member in lane for r in member.tail]))
+        return self._gates[start]
+
+    def _options(self, known: ResourceType, extra: Options, adopted: bool, importing: bool) -> Options:
+        intents = {aspect: intent for aspect, intent in self.intents.items() if aspect in known.aspects}
+        options = options_for(known, intents) | extra | Options(ignore=tuple(known.always_ignore))
+        if adopted:
+            options |= Options(ignore=tuple(known.unread))
+        if importing:
+            options |= Options(ignore=tuple(known.held_on_import))
+        return options
+
+
+async def _edges(resources: Sequence[pulumi.Resource]) -> list[pulumi.Resource]:
+    return [await sdk_internals.edge_to(resource) for resource in resources]
+
+
+class Member:
+    """One machine, and the addresses, volumes and attachments that go with it."""
+
+    def __init__(self, fleet: Fleet, key: str, adopted: bool, gate: Gate | None) -> None:
+        self._fleet, self._key, self._adopted = fleet, key, adopted
+        self._gate = gate
+        self.tail: list[pulumi.Resource] = []
+        """The machine and what is attached after it: the member is available once they are done."""
+
+    def add(
+        self,
+        child_class: type[Child],
+        name: str,
+        inputs: Mapping[str, Any],
+        *,
+        import_id: str | None = None,
+        watch: Mapping[str, str] | None = None,
+        extra: Options = Options(),  # noqa: B008 (frozen)
+        guard: bool = True,
+        aliases: Sequence[pulumi.Alias] = (),
+    ) -> Child:
+        """`watch` gives, by their label in `pending`, the paths to report when their changes are held."""
+        fleet, known = self._fleet, _catalog_type(child_class.__module__, child_class.__name__)
+        guarded = tuple(known.guarded) if guard else ()
+        extra = extra | Options(ignore=guarded) if guarded else extra
+        options = fleet.options(known, extra, self._adopted, bool(import_id))
+        is_machine = known.kind in ("machine", "pool")
+        waits = known.delete_first or known.kind == "action"
+        opts = pulumi.ResourceOptions(
+            parent=fleet.component,
+            depends_on=self._gate if waits else None,
+            ignore_changes=options.ignore_changes,
+            replace_on_changes=list(options.replace),
+            replacement_trigger=_trigger(inputs, options.trigger),
+            delete_before_replace=known.delete_first,
+            import_=import_id,
+            aliases=list(aliases) or None,
+            retain_on_delete=fleet.opts.retain_on_delete,
+            deleted_with=fleet.opts.deleted_with,
+            custom_timeouts=fleet.opts.custom_timeouts if is_machine else None,
+        )
+        child = child_class(name, opts=opts, **given(**inputs))
+        if is_machine or self.tail:
+            self.tail.append(child)
+        for label, text in (watch or {}).items():
+            path = paths.parse(text)
+            field = known.field_at(path)
+            if field and (options.ignores(path) or field.effect is Effect.NONE or field.live):
+                fleet.watches.append((self._key, label, Watch(child, inputs, path, field)))
+        if checked := [path for path in guarded if path not in known.unread]:
+            self.wait_for(self._guard(known, child, inputs, checked))
+        return child
+
+    def wait_for(self, check: pulumi.Input[Any]) -> None:
+        """Holds back the member's later, destructive steps until the check has passed."""
+        checking = pulumi.Output.from_input(check)
+
+        async def gate(earlier: Gate | None) -> list[pulumi.Resource]:
+            await checking.future()
+            return await earlier if earlier else []
+
+        self._gate = asyncio.ensure_future(gate(self._gate))
+
+    async def _guard(self, known: ResourceType, child: Child, inputs: Mapping[str, Any], guarded: list[str]) -> None:
+        """Stops the update, before the member is touched, where a change would cost data or hardware."""
+        problems = []
+        for path in map(paths.parse, guarded):
+            argument = paths.snake(str(path[0]))
+            if inputs.get(argument) is None:
+                continue
+            change = await Watch(child, inputs, path, known.fields[path]).difference()
+            if change and change["target"] != paths.UNKNOWN:
+                fix = (
+                    "set allow_replacement"
+                    if known.kind == "machine"
+                    else "remove it in one update and add it in the next"
+                )
+                reason = (
+                    f"changing it from {change['current']} to {change['target']} would destroy the "
+                    f"{known.noun} {child.pulumi_resource_name}. Put the old value back, or, to lose "
+                    f"the {known.noun}, {fix}."
+                )
+                problems.append(Problem(argument, reason))
+        if problems:
+            raise ArgumentError(self._fleet.subject, problems)
+
+
+def _trigger(inputs: Mapping[str, Any], hidden: Sequence[str]) -> Any:
+    """A digest, because `pulumi preview --json` prints a trigger without masking it."""
+    values = [inputs[key] for key in map(paths.snake, hidden) if inputs.get(key) is not None]
+    if not values:
+        return None
+    return pulumi.Output.unsecret(lift(lambda *known: ",".join(map(drift.digest, known)), *values))
+
+
+@cache
+def _catalog_type(module: str, class_name: str) -> ResourceType:
+    """Found by package and class name, since older generated SDKs do not expose a class's token."""
+    package = module.partition(".")[0].removeprefix("pulumi_")
+    return next(
+        known for token, known in catalog.types().items() if token.endswith(f":{class_name}") and f"{package}:" in token
+    )

@@ -1,0 +1,105 @@
+"""Intents for resources that are not in one of our components."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pulumi
+
+from .. import catalog
+from ..catalog import paths
+from ..catalog.intents import Options, options_for
+from ..catalog.words import Intent
+from . import sdk_internals
+from .arguments import ArgumentError, Problem, suggest
+
+_checked_transforms: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
+
+
+def lifecycle(type_token: str, on_change: Mapping[str, Intent | str]) -> pulumi.ResourceOptions:
+    """The options and stamps that give a raw resource these intents."""
+    known = catalog.types().get(type_token)
+    if not known:
+        problem = Problem("type_token", f"is not in the catalog. {suggest(type_token, catalog.types())}")
+        raise ArgumentError("lifecycle", [problem])
+    problems, options = [], Options()
+    for aspect, word in on_change.items():
+        where, intent = f"on_change.{aspect}", Intent._missing_(word)
+        if aspect not in known.aspects:
+            problems.append(Problem(where, f"is no aspect of this type. {suggest(aspect, known.aspects)}"))
+        elif not intent:
+            problems.append(Problem(where, f"is not an intent. {suggest(word, Intent)}"))
+        elif (own := options_for(known, {aspect: intent})).trigger:
+            fix = "Set replacement_trigger on the resource and call attest(), or use ignore."
+            problems.append(Problem(where, f"cannot replace, since the provider hides the diff. {fix}"))
+        elif own == Options() or any(known.suppresses(paths.parse(path)) for path in own.in_place):
+            problems.append(Problem(where, "cannot change in place. Use replace or ignore."))
+        else:
+            options |= own
+    if problems:
+        raise ArgumentError("lifecycle", problems)
+    return pulumi.ResourceOptions(
+        ignore_changes=options.ignore_changes,
+        replace_on_changes=list(options.replace),
+        delete_before_replace=known.delete_first,
+    )
+
+
+def attest() -> None:
+    """Stamps each later resource from its real options, and drops the stamps that no option backs.
+
+    Call it first in the program, after any transform of your own.
+    """
+    # The SDK loses some options on their way through an engine transform, so resources of this
+    # process are stamped here, and the engine's transform has only the rest to rewrite.
+    pulumi.runtime.register_stack_transformation(_stamp_here)
+    pulumi.runtime.register_resource_transform(_stamp_in_engine)
+    if stack := pulumi.runtime.get_root_resource():
+        _checked_transforms[stack] = sdk_internals.transform_count(stack)
+
+
+def attest_after_transforms(component: pulumi.Resource, has_own: bool) -> None:
+    """Keeps a child's stamps true where a transform may have taken an option from it.
+
+    An engine transform costs a round trip for each resource, so it is added only behind other transforms.
+    """
+    stack = pulumi.runtime.get_root_resource() or component
+    count = sdk_internals.transform_count(component)
+    if count > _checked_transforms.get(stack, 0) or (has_own and stack not in _checked_transforms):
+        pulumi.runtime.register_resource_transform(_drop_unbacked)
+        _checked_transforms[stack] = sdk_internals.transform_count(component)
+
+
+def _stamp_here(args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
+    opts = _restamped(args.type_, args.opts)
+    return pulumi.ResourceTransformationResult(args.props, opts) if opts else None
+
+
+def _stamp_in_engine(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
+    if not (opts := _restamped(args.type_, args.opts)):
+        return None
+    opts.delete_before_replace = sdk_internals.survives_transform(opts.delete_before_replace)
+    return pulumi.ResourceTransformResult(args.props, opts)
+
+
+def _drop_unbacked(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
+    stated = Options.read(args.opts.ignore_changes or [])
+    return _stamp_in_engine(args) if stated.replace or stated.trigger or stated.in_place else None
+
+
+def _restamped(type_token: str, opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions | None:
+    """A copy of the options with true stamps, or None where they are true already."""
+    known, stated = catalog.types().get(type_token), Options.read(opts.ignore_changes or [])
+    # Python's SDK translates a top-level name from snake_case, and nothing below it.
+    real = [paths.camel(path) if path.isidentifier() else path for path in opts.replace_on_changes or []]
+    has_trigger = opts.replacement_trigger is not None
+    attested = stated.attested(real, has_trigger)
+    if known and has_trigger:
+        hidden = (carrier.path for aspect in known.aspects.values() for carrier in aspect.carriers)
+        attested |= Options(trigger=tuple(path for path in hidden if known.suppresses(paths.parse(path))))
+    if set(attested.ignore_changes) == set(stated.ignore_changes):
+        return None
+    opts = copy.copy(opts)
+    opts.ignore_changes = attested.ignore_changes
+    return opts

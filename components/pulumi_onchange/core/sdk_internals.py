@@ -1,0 +1,43 @@
+"""Every use of a part of Pulumi's Python SDK that is not public, each with its reason."""
+
+import asyncio
+from typing import Any
+
+import pulumi
+from pulumi.resource import DependencyResource
+from pulumi.runtime import settings
+from pulumi.runtime.sync_await import _sync_await
+
+
+def start_registrations() -> None:
+    """Turns the event loop once.
+
+    If a program returns before any registration has started, the SDK waits on all outstanding outputs
+    again each time that one resolves, which is quadratic in the size of the fleet.
+    """
+    _sync_await(asyncio.sleep(0))
+
+
+async def edge_to(resource: pulumi.Resource) -> pulumi.Resource:
+    """A stand-in for `depends_on`.
+
+    The SDK checks each dependency for cycles by a recursive walk, which overflows the stack on a
+    chain of a few hundred members. A stand-in has no dependencies of its own to walk.
+    """
+    return DependencyResource(await resource.urn.future() or "")
+
+
+def transform_count(component: pulumi.Resource) -> int:
+    """How many transforms the program has registered so far, of either kind."""
+    callbacks = settings.SETTINGS.callbacks
+    return len(component._transformations or ()) + (len(callbacks._transforms) if callbacks else 0)
+
+
+class _ExplicitFalse(int):
+    def __bool__(self) -> bool:
+        return True
+
+
+def survives_transform(delete_before_replace: bool | None) -> Any:
+    """The SDK drops a false option from a transform's result, which would turn create-first off."""
+    return _ExplicitFalse(0) if delete_before_replace is False else delete_before_replace
