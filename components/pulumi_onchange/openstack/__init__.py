@@ -1,0 +1,1 @@
+"""Slurm node groups on OpenStack."""

@@ -1,0 +1,247 @@
+"""The arguments of ComputeGroup, and what makes them valid."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from ipaddress import ip_address
+from string import Template
+from typing import NotRequired, TypedDict
+
+from pulumi import Input
+
+from ..catalog.words import Intent
+from ..core.arguments import Check, Problem, check_keys, check_names, check_range
+from ..core.component import check_members
+
+_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
+_LABEL_RULE = "up to 63 lowercase letters, digits and inner hyphens"
+_NAME_TEMPLATE = "${cluster_name}-${node}.${cluster_name}.${cluster_domain_suffix}"
+DOMAIN_SUFFIX = "internal"
+
+
+class NodeRole(StrEnum):
+    """The inventory group that holds a node group."""
+
+    COMPUTE = "compute"
+    LOGIN = "login"
+    ADDITIONAL = "additional"
+
+
+class ComputeGroupOnChange(TypedDict):
+    """What a change to each aspect does to a node."""
+
+    image: NotRequired[Intent]
+    """replace (default), in_place (a rebuild, which wipes the root disk) or ignore."""
+    user_data: NotRequired[Intent]
+    """replace (default) or ignore."""
+    flavor: NotRequired[Intent]
+    """in_place (default; a resize, which restarts), replace or ignore."""
+
+
+class NodeNetwork(TypedDict):
+    """A network on which each node gets a port."""
+
+    name: str
+    """Its key in port names and in the inventory."""
+    network_id: Input[str]
+    """The Neutron network."""
+    subnet_id: NotRequired[Input[str]]
+    """The subnet to take addresses from."""
+    vnic_type: NotRequired[Input[str]]
+    """Such as direct or baremetal. Default: normal."""
+    no_security_groups: NotRequired[bool]
+    """Give these ports no security groups."""
+    ip_addresses: NotRequired[dict[str, Input[str]]]
+    """Fixed addresses by node. A node without one gets any."""
+
+
+class ExtraVolume(TypedDict):
+    """A volume for each node, named `<cluster>-<node>-<key>`."""
+
+    size: NotRequired[Input[int]]
+    """In GB. Without it, an existing volume of that name is attached."""
+    volume_type: NotRequired[Input[str]]
+    """The Cinder volume type."""
+
+
+class NodeImport(TypedDict):
+    """The ids of a node that exists."""
+
+    server: str
+    """The server's id."""
+    ports: dict[str, str]
+    """Its ports' ids, by network name."""
+    volumes: NotRequired[dict[str, str]]
+    """Its extra volumes' ids, by key."""
+
+
+class ComputeGroupArgs(TypedDict):
+    cluster_name: str
+    """The start of every cloud name."""
+    nodes: list[str]
+    """Short node names, in the order in which they change."""
+    image_id: Input[str]
+    """The target image."""
+    flavor: Input[str]
+    """The flavor's name."""
+    networks: list[NodeNetwork]
+    """The first is the access network."""
+    on_change: NotRequired[ComputeGroupOnChange]
+    """The intent for each aspect."""
+    ignore_image_changes: NotRequired[bool]
+    """True means `on_change.image = ignore`."""
+    max_unavailable: NotRequired[int]
+    """The most nodes that change at once. Default: no limit."""
+    images: NotRequired[dict[str, Input[str]]]
+    """Another target image for some nodes, such as a canary."""
+    user_data: NotRequired[Input[str]]
+    """Cloud-config, a script or a MIME message. Each node's `fqdn` is added to it."""
+    user_data_exact: NotRequired[bool]
+    """Send `user_data` byte for byte, with no `fqdn`."""
+    node_user_data: NotRequired[dict[str, Input[str]]]
+    """By node, in place of `user_data`."""
+    additional_cloud_config: NotRequired[Input[str]]
+    """More cloud-config settings, with or without the header line."""
+    additional_cloud_config_vars: NotRequired[dict[str, Input[str]]]
+    """Values for each `${name}` in `additional_cloud_config`."""
+    key_pair: NotRequired[Input[str]]
+    """The Nova key pair's name."""
+    security_group_ids: NotRequired[Input[list[Input[str]]]]
+    """For every port. Default: the project's default group."""
+    floating_ips: NotRequired[dict[str, Input[str]]]
+    """Addresses that are already allocated, by node."""
+    floating_ip_network: NotRequired[str]
+    """The network whose ports get them. Needed if there are several."""
+    volume_backed: NotRequired[bool]
+    """Put the root disk on a Cinder volume, which is deleted with the server."""
+    root_volume_size: NotRequired[Input[int]]
+    """In GB, if volume-backed. Default: 40."""
+    root_volume_type: NotRequired[Input[str]]
+    """The root volume's type, if volume-backed."""
+    extra_volumes: NotRequired[dict[str, ExtraVolume]]
+    """Data volumes by key. They outlive a replaced server."""
+    server_group_id: NotRequired[Input[str]]
+    """An existing server group."""
+    availability_zone: NotRequired[Input[str]]
+    """The zone. Default for pinned nodes: nova."""
+    pin_to: NotRequired[dict[str, Input[str]]]
+    """By node: a hypervisor's hostname or an Ironic node's UUID. Nova allows this to admins."""
+    config_drive: NotRequired[Input[bool]]
+    """Deliver metadata on a config drive."""
+    nodename_template: NotRequired[str]
+    """The FQDN. Default: `${cluster_name}-${node}.${cluster_name}.${cluster_domain_suffix}`."""
+    cluster_domain_suffix: NotRequired[str]
+    """Default: internal."""
+    environment_root: NotRequired[str]
+    """Metadata for compute-init. Its last part is `${environment_name}` in the template."""
+    control_address: NotRequired[Input[str]]
+    """Metadata for compute-init."""
+    gateway_ip: NotRequired[Input[str]]
+    """Metadata for compute-init."""
+    compute_init_enable: NotRequired[list[str]]
+    """Metadata keys to set to true."""
+    group_name: NotRequired[str]
+    """The group in the inventory. Default: the component's name."""
+    role: NotRequired[NodeRole]
+    """The inventory's parent group: compute (default), login or additional."""
+    import_ids: NotRequired[dict[str, NodeImport]]
+    """Existing resources to import, by node. Remove it after the import."""
+    adopted: NotRequired[list[str]]
+    """Nodes that were imported. Keep a node listed until it has been replaced."""
+
+
+def fqdns(args: ComputeGroupArgs) -> dict[str, str]:
+    template = Template(args.get("nodename_template", _NAME_TEMPLATE))
+    values = {
+        "cluster_name": args["cluster_name"],
+        "cluster_domain_suffix": args.get("cluster_domain_suffix", DOMAIN_SUFFIX),
+    }
+    if "environment_root" in args:
+        values["environment_name"] = args["environment_root"].rstrip("/").rpartition("/")[2]
+    return {node: template.safe_substitute(values, node=node) for node in args["nodes"]}
+
+
+def _nodes(args: ComputeGroupArgs) -> Iterator[Problem]:
+    yield from check_names("nodes", args["nodes"], _LABEL, _LABEL_RULE)
+    yield from check_members(args, args["nodes"], "floating_ips", "pin_to", "node_user_data")
+
+
+def _hostnames(args: ComputeGroupArgs) -> Iterator[Problem]:
+    yield from (bad := list(check_names("cluster_name", [args["cluster_name"]], _LABEL, _LABEL_RULE)))
+    if bad or any(check_names("nodes", args["nodes"], _LABEL, "")):
+        return
+    names = fqdns(args).values()
+    rule = (
+        f"labels of {_LABEL_RULE}. The template knows node, cluster_name, cluster_domain_suffix "
+        "and, with environment_root, environment_name"
+    )
+    yield from list(check_names("nodename_template", names, rf"{_LABEL}(\.{_LABEL})*", rule))[:1]
+    if len({name.partition(".")[0] for name in names}) < len(names):
+        yield Problem("nodename_template", "must have ${node} before the first dot, so that hostnames differ.")
+
+
+def _networks(args: ComputeGroupArgs) -> Iterator[Problem]:
+    names = [network["name"] for network in args["networks"]]
+    if not names:
+        yield Problem("networks", "is empty. Give at least the access network.")
+    yield from check_names("networks", names, r"[\w][\w .-]*", "letters, digits, spaces and . _ -")
+    for index, network in enumerate(args["networks"]):
+        where, addresses = f"networks[{index}].ip_addresses", network.get("ip_addresses", {})
+        yield from _check_addresses(where, addresses)
+        yield from check_keys(where, addresses, args["nodes"], "member")
+    yield from _check_addresses("floating_ips", args.get("floating_ips", {}))
+    if "floating_ip_network" in args:
+        yield from check_keys("floating_ip_network", [args["floating_ip_network"]], names, "network")
+    elif args.get("floating_ips") and len(names) > 1:
+        yield Problem("floating_ip_network", f"is needed with several networks. Use one of: {', '.join(names)}.")
+
+
+def _check_addresses(argument: str, addresses: dict[str, Input[str]]) -> Iterator[Problem]:
+    holders: dict[str, str] = {}
+    for node, address in addresses.items():
+        if not isinstance(address, str):
+            continue
+        try:
+            ip_address(address)
+        except ValueError:
+            yield Problem(argument, f"the value for {node} is not an IP address.")
+        if holders.setdefault(address, node) != node:
+            yield Problem(argument, f"{holders[address]} and {node} have the same address. Give each its own.")
+
+
+def _image(args: ComputeGroupArgs) -> Iterator[Problem]:
+    intent = args.get("on_change", {}).get("image")
+    if intent and args.get("ignore_image_changes", intent is Intent.IGNORE) != (intent is Intent.IGNORE):
+        yield Problem("ignore_image_changes", f"contradicts on_change.image, which is {intent}. Give only one.")
+    if intent is Intent.IN_PLACE and args.get("volume_backed"):
+        reason = "cannot be in_place with volume_backed: the provider cannot rebuild such a server."
+        yield Problem("on_change.image", f"{reason} Use replace or ignore.")
+
+
+def _volumes(args: ComputeGroupArgs) -> Iterator[Problem]:
+    for argument in ("root_volume_size", "root_volume_type"):
+        if argument in args and not args.get("volume_backed"):
+            yield Problem(argument, "does nothing without volume_backed. Set that too, or remove this.")
+    yield from check_range("root_volume_size", args.get("root_volume_size"), 1)
+    volumes = args.get("extra_volumes", {})
+    yield from check_names("extra_volumes", volumes, r"[\w.-]+", "letters, digits and . _ -")
+    for key, volume in volumes.items():
+        yield from check_range(f"extra_volumes.{key}.size", volume.get("size"), 1)
+        if "volume_type" in volume and "size" not in volume:
+            yield Problem(f"extra_volumes.{key}", "has a volume_type but no size. Add the size of the new volume.")
+
+
+def _metadata(args: ComputeGroupArgs) -> Iterator[Problem]:
+    keys = args.get("compute_init_enable", [])
+    return check_names("compute_init_enable", keys, r"[\w .:-]{1,255}", "letters, digits, spaces and - _ : .")
+
+
+def _imports(args: ComputeGroupArgs) -> Iterator[Problem]:
+    networks = {network["name"] for network in args["networks"]}
+    for node, ids in args.get("import_ids", {}).items():
+        if set(ids["ports"]) != networks:
+            yield Problem(f"import_ids.{node}.ports", f"must have exactly: {', '.join(sorted(networks))}.")
+        where = f"import_ids.{node}.volumes"
+        yield from check_keys(where, ids.get("volumes", ()), args.get("extra_volumes", ()), "extra volume")
+
+
+CHECKS: list[Check[ComputeGroupArgs]] = [_nodes, _hostnames, _networks, _image, _volumes, _metadata, _imports]

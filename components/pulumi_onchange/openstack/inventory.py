@@ -1,0 +1,62 @@
+"""Ansible inventories in the shape that the Slurm appliance reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi
+import yaml
+
+from ..catalog import paths
+from ..core.arguments import ArgumentError, Problem
+
+
+def group_inventory(
+    cluster: str, domain_suffix: str, group: str, role: str, hosts: Mapping[str, Any], image_id: str
+) -> dict[str, Any]:
+    own = f"{cluster}_{group}"
+    cluster_vars = {
+        "openhpc_cluster_name": cluster,
+        "cluster_domain_suffix": domain_suffix,
+        "cluster_compute_groups": [group] if role == "compute" else [],
+    }
+    # An empty mapping where the appliance has null, since Pulumi drops a null from an output.
+    parents: dict[str, Any] = {parent: {"children": {own: {}}} for parent in (group, role)}
+    return {"all": {"vars": cluster_vars}, own: {"hosts": hosts, "vars": {"image_id": image_id}}, **parents}
+
+
+def merge_inventories(*inventories: pulumi.Input[Mapping[str, Any]]) -> pulumi.Output[dict[str, Any]]:
+    """One inventory from several: groups' `inventory` outputs, or plain dicts such as a control group."""
+
+    def merge(known: list[Any]) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        for inventory in known:
+            merged = _merged(merged, inventory, ())
+        return merged
+
+    return pulumi.Output.all(*inventories).apply(merge)
+
+
+def _merged(one: Any, other: Any, at: paths.Path) -> Any:
+    if one is None or other is None or one == other:
+        return other if one is None else one
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return {key: _merged(one.get(key), other.get(key), (*at, key)) for key in {**one, **other}}
+    if isinstance(one, list) and isinstance(other, list):
+        return one + [entry for entry in other if entry not in one]
+    reason = "differs between two inventories. Merge groups of one cluster, each with its own group_name."
+    raise ArgumentError("merge_inventories", [Problem(paths.show(at), reason)])
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Ansible would run such text as a template.
+        is_template = any(opening in text for opening in ("{{", "{%", "{#"))
+        return self.represent_scalar("!unsafe", text) if is_template else self.represent_str(text)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def inventory_yaml(*inventories: pulumi.Input[Mapping[str, Any]]) -> pulumi.Output[str]:
+    """The merged inventories as the text of one hosts.yml."""
+    return merge_inventories(*inventories).apply(lambda merged: yaml.dump(merged, Dumper=_Dumper))
