@@ -1,0 +1,143 @@
+"""The arguments of GceInstanceSet, and what makes them valid."""
+
+from collections.abc import Iterator
+from typing import NotRequired, TypedDict
+
+from pulumi import Input
+
+from ..catalog.words import Intent
+from ..core.arguments import Check, Problem, check_keys, check_names, check_range
+from ..core.component import check_members
+
+_NAME = r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?"
+_NAME_RULE = "up to 63 lowercase letters, digits and inner hyphens, starting with a letter"
+
+
+class GceInstanceSetOnChange(TypedDict):
+    """What a change to each aspect does to an instance."""
+
+    image: NotRequired[Intent]
+    """replace (default) or ignore."""
+    startup_script: NotRequired[Intent]
+    """replace (default), in_place (it runs at the next boot) or ignore."""
+    machine_type: NotRequired[Intent]
+    """in_place (default; a restart), replace or ignore."""
+
+
+class DataDisk(TypedDict):
+    """A persistent disk for each instance, named `<instance>-<key>`."""
+
+    size: Input[int]
+    """In GB. It can only grow."""
+    type: NotRequired[Input[str]]
+    """Default: pd-balanced."""
+
+
+class ServiceAccount(TypedDict):
+    """The identity that the instances run as."""
+
+    email: Input[str]
+    """The account's address."""
+    scopes: NotRequired[Input[list[Input[str]]]]
+    """Default: cloud-platform."""
+
+
+class InstanceImport(TypedDict):
+    """The ids of an instance that exists."""
+
+    instance: str
+    """The instance's id."""
+    disks: NotRequired[dict[str, str]]
+    """Its data disks' ids, by key."""
+
+
+class GceInstanceSetArgs(TypedDict):
+    nodes: list[str]
+    """Instance names, in the order in which they change."""
+    zone: Input[str]
+    """The zone."""
+    machine_type: Input[str]
+    """The machine type."""
+    image: Input[str]
+    """An image, or a family written with `family/`."""
+    network: Input[str]
+    """The VPC network."""
+    on_change: NotRequired[GceInstanceSetOnChange]
+    """The intent for each aspect."""
+    max_unavailable: NotRequired[int]
+    """The most instances that change at once. Default: no limit."""
+    images: NotRequired[dict[str, Input[str]]]
+    """Another image for some nodes, such as a canary."""
+    startup_script: NotRequired[Input[str]]
+    """Runs at each boot."""
+    metadata: NotRequired[Input[dict[str, Input[str]]]]
+    """Other metadata. Its `user-data` is checked as cloud-config."""
+    user_data_exact: NotRequired[bool]
+    """Send the script and `user-data` byte for byte."""
+    name_prefix: NotRequired[str]
+    """Put before each node's name, with a hyphen."""
+    project: NotRequired[Input[str]]
+    """Default: the provider's."""
+    subnetwork: NotRequired[Input[str]]
+    """The subnetwork."""
+    boot_disk_size: NotRequired[Input[int]]
+    """In GB. Growing it is an update."""
+    boot_disk_type: NotRequired[Input[str]]
+    """Changing it replaces the instance."""
+    data_disks: NotRequired[dict[str, DataDisk]]
+    """By key, which is also the device name. They outlive a replaced instance."""
+    reserve_internal_ip: NotRequired[bool]
+    """Reserve an internal address for each node. Needs `subnetwork`."""
+    reserve_external_ip: NotRequired[bool]
+    """Reserve an external address for each node."""
+    internal_ips: NotRequired[dict[str, Input[str]]]
+    """Internal addresses that you have reserved, by node."""
+    external_ips: NotRequired[dict[str, Input[str]]]
+    """External addresses that you have reserved, by node."""
+    service_account: NotRequired[ServiceAccount]
+    """Changing it restarts the instances."""
+    labels: NotRequired[Input[dict[str, Input[str]]]]
+    """For the instances and their data disks."""
+    tags: NotRequired[Input[list[Input[str]]]]
+    """Network tags."""
+    spot: NotRequired[bool]
+    """Spot instances, which stop when preempted. Changing it replaces them."""
+    import_ids: NotRequired[dict[str, InstanceImport]]
+    """Existing resources to import, by node. Remove it after the import."""
+    adopted: NotRequired[list[str]]
+    """Nodes that were imported. Keep a node listed until it has been replaced."""
+
+
+def instance_name(args: GceInstanceSetArgs, node: str) -> str:
+    return f"{args['name_prefix']}-{node}" if "name_prefix" in args else node
+
+
+def _names(args: GceInstanceSetArgs) -> Iterator[Problem]:
+    names = [instance_name(args, node) for node in args["nodes"]]
+    yield from (bad := list(check_names("nodes", names, _NAME, _NAME_RULE)))
+    yield from check_members(args, args["nodes"], "internal_ips", "external_ips")
+    if not bad:
+        disks = (f"{name}-{key}" for name in names for key in args.get("data_disks", ()))
+        yield from list(check_names("data_disks", disks, _NAME, _NAME_RULE))[:1]
+        if args.get("reserve_internal_ip") or args.get("reserve_external_ip"):
+            rule = "a shorter node name, to leave room for the address's suffix"
+            yield from check_names("nodes", (f"{name}-ext" for name in names), _NAME, rule)
+
+
+def _disks(args: GceInstanceSetArgs) -> Iterator[Problem]:
+    yield from check_range("boot_disk_size", args.get("boot_disk_size"), 1)
+    for key, disk in args.get("data_disks", {}).items():
+        yield from check_range(f"data_disks.{key}.size", disk["size"], 1)
+    for node, ids in args.get("import_ids", {}).items():
+        yield from check_keys(f"import_ids.{node}.disks", ids.get("disks", ()), args.get("data_disks", ()), "disk")
+
+
+def _addresses(args: GceInstanceSetArgs) -> Iterator[Problem]:
+    if args.get("reserve_internal_ip") and "subnetwork" not in args:
+        yield Problem("subnetwork", "is needed to reserve internal addresses.")
+    for side in ("internal", "external"):
+        if args.get(f"reserve_{side}_ip") and args.get(f"{side}_ips"):
+            yield Problem(f"{side}_ips", f"cannot be given with reserve_{side}_ip. Remove one.")
+
+
+CHECKS: list[Check[GceInstanceSetArgs]] = [_names, _disks, _addresses]

@@ -1,0 +1,95 @@
+"""The arguments of GkeNodePool, and what makes them valid."""
+
+from collections.abc import Iterator
+from typing import Any, NotRequired, TypedDict
+
+from pulumi import Input
+
+from ..catalog.words import Intent
+from ..core.arguments import Check, Problem, check_names, check_range
+
+
+class GkeNodePoolOnChange(TypedDict):
+    """What a change to each aspect does to the pool."""
+
+    machine: NotRequired[Intent]
+    """Machine type, image type and boot disk: in_place (default; GKE recreates the nodes), replace or ignore."""
+    version: NotRequired[Intent]
+    """ignore (default under auto-upgrade) or in_place (default otherwise)."""
+
+
+class GkeNodePoolArgs(TypedDict):
+    cluster: Input[str]
+    """The cluster's name or id. Changing from one to the other replaces the pool."""
+    location: Input[str]
+    """The cluster's region or zone."""
+    on_change: NotRequired[GkeNodePoolOnChange]
+    """The intent for each aspect."""
+    name: NotRequired[str]
+    """The start of the pool's name, which always gets a suffix. Default: the component's name."""
+    name_prefix: NotRequired[str]
+    """The same as `name`."""
+    node_count: NotRequired[Input[int]]
+    """Nodes in each zone. With `autoscaling`, only the size that a new pool starts at."""
+    initial_node_count: NotRequired[Input[int]]
+    """The size that a new pool starts at. Default: the autoscaler's minimum."""
+    node_config: NotRequired[Any]
+    """As in NodePool. `metadata` gets `disable-legacy-endpoints` unless it has it."""
+    node_drain_configs: NotRequired[Any]
+    """As in NodePool. Disruption budgets are respected unless this says otherwise."""
+    autoscaling: NotRequired[Any]
+    """As in NodePool."""
+    best_effort_provisioning: NotRequired[Any]
+    """As in NodePool."""
+    deletion_policy: NotRequired[Input[str]]
+    """As in NodePool."""
+    ignore_node_count_changes: NotRequired[Input[bool]]
+    """As in NodePool."""
+    maintenance_policies: NotRequired[Any]
+    """As in NodePool."""
+    management: NotRequired[Any]
+    """As in NodePool."""
+    max_pods_per_node: NotRequired[Input[int]]
+    """As in NodePool."""
+    network_config: NotRequired[Any]
+    """As in NodePool."""
+    node_locations: NotRequired[Input[list[Input[str]]]]
+    """As in NodePool."""
+    placement_policy: NotRequired[Any]
+    """As in NodePool."""
+    project: NotRequired[Input[str]]
+    """As in NodePool."""
+    queued_provisioning: NotRequired[Any]
+    """As in NodePool."""
+    upgrade_settings: NotRequired[Any]
+    """As in NodePool."""
+    version: NotRequired[Input[str]]
+    """As in NodePool."""
+    import_id: NotRequired[str]
+    """An existing pool to import. Remove it after the import."""
+    adopted: NotRequired[bool]
+    """The pool was imported, so it keeps its name until it is replaced."""
+
+
+def _name(args: GkeNodePoolArgs) -> Iterator[Problem]:
+    if "name" in args and "name_prefix" in args:
+        yield Problem("name_prefix", "means the same as name. Give only one.")
+    for argument, stem in (("name", args.get("name")), ("name_prefix", args.get("name_prefix"))):
+        if stem is not None:
+            rule = "up to 27 lowercase letters, digits and hyphens, starting with a letter"
+            yield from check_names(argument, [stem], r"[a-z][a-z0-9-]{0,26}", rule)
+
+
+def _size(args: GkeNodePoolArgs) -> Iterator[Problem]:
+    if "node_count" in args and "initial_node_count" in args:
+        yield Problem("initial_node_count", "cannot be given with node_count: GKE refuses both. Remove one.")
+    yield from check_range("node_count", args.get("node_count"), 0)
+    yield from check_range("initial_node_count", args.get("initial_node_count"), 0)
+
+
+def _adoption(args: GkeNodePoolArgs) -> Iterator[Problem]:
+    if "import_id" in args and not args.get("adopted"):
+        yield Problem("adopted", "must be true with import_id, and stay true: it keeps the pool's name.")
+
+
+CHECKS: list[Check[GkeNodePoolArgs]] = [_name, _size, _adoption]
