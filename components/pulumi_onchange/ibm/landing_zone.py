@@ -1,0 +1,121 @@
+"""Turns a landing zone's config into VsiSet arguments, giving each entry its user data by VPC name."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NotRequired, TypedDict, cast
+
+import pulumi
+from pulumi import Input
+
+from ..core import user_data, yaml_text
+from ..core.arguments import ArgumentError, Problem, check_keys, check_names, validate
+from . import vsi_set_args
+from .vsi_set_args import VsiSetArgs, VsiSettings, VsiSubnet
+
+_SUBJECT = "The landing zone"
+MAX_OVERRIDE_BYTES = 1_000_000
+
+
+class LandingZoneVpc(TypedDict):
+    name: str
+    """What entries and the user data map call it."""
+    id: Input[str]
+    """The VPC's id."""
+    subnets: list[VsiSubnet]
+    """Its subnets."""
+
+
+class LandingZoneVsi(VsiSettings):
+    name: str
+    """The set's name."""
+    vpc_name: str
+    """Its VPC."""
+    subnet_names: NotRequired[list[str]]
+    """Exact names. Default: all the subnets of the VPC."""
+
+
+class VpcUserData(TypedDict):
+    user_data: Input[str]
+    """Cloud-config, a script or a MIME message."""
+
+
+class LandingZoneArgs(TypedDict):
+    prefix: str
+    """The start of every cloud name."""
+    vpcs: list[LandingZoneVpc]
+    """VPCs that exist."""
+    vsi: list[LandingZoneVsi]
+    """One VsiSet each. An entry's own `user_data` wins over the map's, even if it is null."""
+    user_data: NotRequired[dict[str, VpcUserData]]
+    """By VPC name. Plain text may stand for `{user_data: text}`."""
+    override: NotRequired[Any]
+    """A mapping, or YAML or JSON text. Each of its top-level keys replaces ours whole."""
+
+
+def landing_zone_sets(args: LandingZoneArgs) -> dict[str, VsiSetArgs]:
+    """The arguments of each entry's VsiSet, by name. The override is applied before anything is checked."""
+    merged: Any = {**args, **_override(args.get("override"))} if isinstance(args, Mapping) else args
+    if isinstance(merged, dict) and isinstance(by_vpc := merged.get("user_data"), Mapping):
+        merged["user_data"] = {k: v if isinstance(v, Mapping) else {"user_data": v} for k, v in by_vpc.items()}
+    zone = validate(_SUBJECT, LandingZoneArgs, merged, [_check_user_data, _check_entries])
+    reached = {entry["vpc_name"] for entry in zone["vsi"] if "user_data" not in entry}
+    for vpc in sorted(zone.get("user_data", {}).keys() - reached):
+        pulumi.log.warn(f"user_data.{vpc} reaches no VSI: no entry is in that VPC, or each has its own.")
+    return {entry["name"]: _set(zone, entry) for entry in zone["vsi"]}
+
+
+def _override(document: Any) -> Mapping[str, Any]:
+    try:
+        if isinstance(document, str):
+            document = _parse(document.removeprefix("\ufeff"))
+    except yaml_text.YamlError as error:
+        raise ArgumentError(_SUBJECT, [Problem("override", f"is not valid YAML or JSON: {error}.")]) from None
+    if document is not None and (not isinstance(document, Mapping) or "override" in document):
+        raise ArgumentError(_SUBJECT, [Problem("override", "must be a mapping of prefix, vpcs, vsi or user_data.")])
+    return document or {}
+
+
+def _parse(text: str) -> Any:
+    if len(text.encode()) > MAX_OVERRIDE_BYTES:
+        raise yaml_text.YamlError(f"it is over {MAX_OVERRIDE_BYTES:,} bytes")
+    with suppress(ValueError, RecursionError):
+        # YAML refuses JSON's tabs and splits its surrogate pairs, so JSON is read by its own parser.
+        text = json.dumps(json.loads(text), ensure_ascii=False) if text.lstrip().startswith("{") else text
+    return yaml_text.load(text)
+
+
+def _set(zone: LandingZoneArgs, entry: LandingZoneVsi) -> VsiSetArgs:
+    vpc = next(vpc for vpc in zone["vpcs"] if vpc["name"] == entry["vpc_name"])
+    names = entry.get("subnet_names")
+    place = {
+        "prefix": f"{zone['prefix']}-{entry['name']}",
+        "vpc_id": vpc["id"],
+        "subnets": [subnet for subnet in vpc["subnets"] if names is None or subnet["name"] in names],
+    }
+    own = {key: value for key, value in entry.items() if key not in ("name", "vpc_name", "subnet_names")}
+    return cast(VsiSetArgs, {**place, **zone.get("user_data", {}).get(vpc["name"], {}), **own})
+
+
+def _check_user_data(zone: LandingZoneArgs) -> Iterator[Problem]:
+    for vpc, given in zone.get("user_data", {}).items():
+        yield from user_data.problems(f"user_data.{vpc}", vsi_set_args.render_user_data, given["user_data"], False)
+    names = [vpc["name"] for vpc in zone["vpcs"]]
+    for key in [key for key in zone.get("user_data", {}) if key not in names]:
+        yield Problem(f"user_data.{key}", f"names no VPC. The VPCs are: {', '.join(names)}.")
+
+
+def _check_entries(zone: LandingZoneArgs) -> Iterator[Problem]:
+    vpcs = {vpc["name"]: vpc for vpc in zone["vpcs"]}
+    yield from check_names("vpcs", (vpc["name"] for vpc in zone["vpcs"]), ".+", "some text")
+    yield from check_names("vsi", (entry["name"] for entry in zone["vsi"]), ".+", "some text")
+    for index, entry in enumerate(zone["vsi"]):
+        if entry["vpc_name"] not in vpcs:
+            yield from check_keys(f"vsi[{index}].vpc_name", [entry["vpc_name"]], vpcs, "VPC")
+            continue
+        subnets = [subnet["name"] for subnet in vpcs[entry["vpc_name"]]["subnets"]]
+        yield from check_keys(f"vsi[{index}].subnet_names", entry.get("subnet_names", ()), subnets, "subnet")
+        for check in vsi_set_args.CHECKS:
+            for argument, reason in check(_set(zone, entry)):
+                if argument != "user_data" or "user_data" in entry:
+                    yield Problem(f"vsi[{index}].{argument}", reason)

@@ -1,0 +1,150 @@
+"""Reloads a classic server's OS through the SoftLayer API: sends once, waits, and verifies."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import SoftLayer
+from pulumi.dynamic import Config
+
+from ..catalog import paths
+
+_SERVER_MASK = (
+    "id,processorPhysicalCoreAmount,processorCount,billingItem.package.id,lastOperatingSystemReload.id,"
+    "activeTransaction[id,transactionStatus.name],"
+    "operatingSystem.softwareLicense.softwareDescription.referenceCode"
+)
+_ITEM_MASK = (
+    "keyName,itemCategory.categoryCode,softwareDescription.referenceCode,"
+    "prices[id,locationGroupId,capacityRestrictionType,capacityRestrictionMinimum,capacityRestrictionMaximum]"
+)
+_REQUEST_SECONDS = 120
+_LONGEST_PAUSE_SECONDS = 30
+
+
+class ReloadError(Exception):
+    pass
+
+
+def connect(config: Config | None) -> Any:
+    """Takes its settings where the IBM provider does, and failing that where the client does."""
+
+    def setting(name: str) -> str | None:
+        configured = config.get(f"ibm:{paths.camel(f'iaas_classic_{name}')}") if config else None
+        return configured or os.getenv(f"SOFTLAYER_{name.upper()}") or os.getenv(f"IAAS_CLASSIC_{name.upper()}")
+
+    # The endpoint in a stack's config must not lead out of an environment that names its own.
+    endpoint = os.getenv("IAAS_CLASSIC_ENDPOINT_URL") or setting("endpoint_url")
+    return SoftLayer.create_client_from_env(
+        username=setting("username"), api_key=setting("api_key"), endpoint_url=endpoint, timeout=_REQUEST_SECONDS
+    )
+
+
+@dataclass(frozen=True)
+class Status:
+    facts: dict[str, Any]
+
+    def _get(self, path: str) -> Any:
+        return paths.get(self.facts, paths.parse(path))
+
+    @property
+    def running_os(self) -> str:
+        return self._get("operatingSystem.softwareLicense.softwareDescription.referenceCode") or ""
+
+    @property
+    def last_reload(self) -> int:
+        return self._get("lastOperatingSystemReload.id") or 0
+
+    @property
+    def activity(self) -> str | None:
+        if not self.facts.get("activeTransaction"):
+            return None
+        return self._get("activeTransaction.transactionStatus.name") or "a transaction"
+
+    @property
+    def package(self) -> int | None:
+        return self._get("billingItem.package.id")  # type: ignore[no-any-return]
+
+
+class Server:
+    def __init__(self, client: Any, hardware_id: int) -> None:
+        self._client, self._id = client, hardware_id
+
+    def status(self) -> Status:
+        return Status(self._client.call("Hardware_Server", "getObject", id=self._id, mask=_SERVER_MASK))
+
+    def ensure_os(self, code: str, known_reload: int, ssh_key_ids: list[int], timeout_minutes: float) -> None:
+        """`known_reload` is the last reload that state knows: a later one may be ours, from before a crash."""
+        sent = False
+        for status in self._watch(timeout_minutes):
+            if status.activity or (sent and status.last_reload == known_reload):
+                continue
+            if status.running_os == code:
+                return
+            if status.last_reload != known_reload:
+                raise ReloadError(
+                    f"Server {self._id} has been reloaded, and runs {status.running_os}, not {code}. "
+                    "No second reload was sent. To send one, run `pulumi refresh` and update again."
+                )
+            sent = self._send(self._price(status, code), ssh_key_ids)
+        raise ReloadError(
+            f"Server {self._id} is not ready after {timeout_minutes:g} minutes. Update again to go on "
+            "waiting: a reload that has begun is not sent twice."
+        )
+
+    def _watch(self, minutes: float) -> Iterator[Status]:
+        start, pause, shown = time.monotonic(), 0.1, None
+        while (elapsed := time.monotonic() - start) <= minutes * 60:
+            try:
+                status = self.status()
+            except SoftLayer.TransportError as error:
+                print(f"Server {self._id} could not be read ({error.faultCode}); trying again.", file=sys.stderr)
+            else:
+                if status.activity and (progress := (status.activity, elapsed // 300)) != shown:
+                    print(f"Server {self._id}: {status.activity} ({elapsed // 60:.0f} min)", file=sys.stderr)
+                    shown = progress
+                yield status
+            time.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+
+    def _send(self, price: int, ssh_key_ids: list[int]) -> bool:
+        """False only where the reload is certain not to have begun."""
+        config = {"itemPrices": [{"id": price}]} | ({"sshKeyIds": ssh_key_ids} if ssh_key_ids else {})
+        try:
+            self._client.call("Hardware_Server", "reloadOperatingSystem", "FORCE", config, id=self._id)
+        except SoftLayer.TransportError:
+            # The call has no idempotency key, so an answer that was lost counts as a yes.
+            return True
+        except SoftLayer.SoftLayerAPIError as error:
+            # Over REST the fault has no name, so the server is asked whether it is busy.
+            if str(error.faultCode).endswith("ActiveTransactionExists") or self.status().activity:
+                return False
+            raise
+        return True
+
+    def _price(self, status: Status, code: str) -> int:
+        if not status.package:
+            raise ReloadError(f"Server {self._id} has no billing item that these credentials can see.")
+        items = self._client.call("Product_Package", "getItems", id=status.package, mask=_ITEM_MASK)
+        offered: dict[str, list[int]] = {}
+        for item in items:
+            if paths.get(item, ("itemCategory", "categoryCode")) == "os":
+                prices = [price["id"] for price in item.get("prices", ()) if _suits(price, status.facts)]
+                name = paths.get(item, ("softwareDescription", "referenceCode")) or item["keyName"]
+                offered.setdefault(name, []).extend(prices)
+        if not offered.get(code):
+            codes = ", ".join(sorted(name for name, prices in offered.items() if prices))
+            raise ReloadError(f"Server {self._id} cannot be reloaded with {code}. Its package offers: {codes}.")
+        return min(offered[code])
+
+
+def _suits(price: dict[str, Any], server: dict[str, Any]) -> bool:
+    if price.get("locationGroupId"):
+        return False
+    if not (kind := price.get("capacityRestrictionType")):
+        return True
+    size = server.get("processorCount" if kind == "PROCESSOR" else "processorPhysicalCoreAmount", 0)
+    return bool(int(price["capacityRestrictionMinimum"]) <= size <= int(price["capacityRestrictionMaximum"]))
