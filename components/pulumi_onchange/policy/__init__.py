@@ -1,0 +1,1 @@
+"""The CrossGuard pack. Its rules are plain Python over the catalog."""

@@ -1,0 +1,52 @@
+"""Writes the pack as a folder that stands alone, since `pulumi policy publish` uploads only that folder."""
+
+import shutil
+import site
+import subprocess
+import sysconfig
+import tempfile
+import venv
+from importlib.util import find_spec
+from pathlib import Path
+
+from .. import __version__, toolchain
+
+_PACKAGE = Path(__file__).parent.parent
+FILES = {
+    "PulumiPolicy.yaml": f"""\
+description: Every machine states what a changed image, user data or shape does to it.
+version: {__version__}
+runtime:
+  name: python
+  options:
+    virtualenv: venv
+""",
+    "__main__.py": "from pulumi_onchange.policy.pack import serve\n\nserve()\n",
+    "requirements.txt": "pulumi-policy==1.21.0\n",
+    ".gitignore": "venv/\n__pycache__/\n",
+}
+
+
+def export(folder: Path) -> None:
+    """Writes the pack, with a virtualenv that borrows this one's packages and is never uploaded."""
+    if not find_spec("pulumi_policy"):
+        raise toolchain.ToolError("The pack needs pulumi-policy. Install pulumi-onchange with its `policy` extra.")
+    is_earlier_export = (folder / "pulumi_onchange" / "policy").is_dir() and (folder / "venv").is_dir()
+    if folder.exists() and not is_earlier_export and (folder.is_file() or any(folder.iterdir())):
+        raise toolchain.ToolError(f"{folder} has other files in it. Name a new or empty folder.")
+    for part in ("catalog", "policy"):
+        target, caches = folder / _PACKAGE.name / part, shutil.ignore_patterns("__pycache__")
+        shutil.copytree(_PACKAGE / part, target, ignore=caches, dirs_exist_ok=True)
+    shutil.copy(_PACKAGE / "__init__.py", folder / _PACKAGE.name)
+    for name, text in FILES.items():
+        (folder / name).write_text(text)
+    venv.create(folder / "venv", symlinks=True)
+    packages = sysconfig.get_path("purelib", "venv", {"base": folder / "venv"})
+    Path(packages, "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+
+
+def publish(organization: str | None) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        export(Path(folder))
+        command = [str(toolchain.pulumi()), "policy", "publish", *filter(None, [organization])]
+        return subprocess.run(command, cwd=folder).returncode

@@ -1,0 +1,6 @@
+description: Every machine states what a changed image, user data or shape does to it.
+version: 0.1.0
+runtime:
+  name: python
+  options:
+    virtualenv: ../.venv

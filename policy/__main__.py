@@ -1,0 +1,3 @@
+from pulumi_onchange.policy.pack import serve
+
+serve()
