@@ -1,0 +1,80 @@
+"""The `onchange` command. Each subcommand imports what it needs, so that the review starts fast."""
+
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from . import __version__
+from .review.command import review
+from .toolchain import ToolError
+
+app = typer.Typer(
+    help=f"pulumi-onchange {__version__}: decide what a change does to a machine, and see it before it happens.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+policy = typer.Typer(help="Export or publish the policy pack.", no_args_is_help=True)
+app.command()(review)
+app.add_typer(policy, name="policy")
+
+
+@app.command()
+def explain(
+    type: Annotated[str, Argument(help="A type token, its class name or its Terraform name.")],
+    path: Annotated[str | None, Argument(help="An input. Default: all of them.")] = None,
+) -> None:
+    """Say what changing a field does, and how we know."""
+    from .explain import explain
+
+    print("\n".join(explain(type, path)))
+
+
+@app.command(context_settings={"allow_interspersed_args": False})
+def sandbox(
+    command: Annotated[list[str], Argument(help="The command, after --.")],
+    dir: Annotated[Path | None, Option(help="Where the cloud and state last. Default: a temporary folder.")] = None,
+    fail: Annotated[list[str] | None, Option(metavar="FAULT:NAME", help="Fail a resource. Repeatable.")] = None,
+    drift: Annotated[
+        list[str] | None, Option(metavar="NAME:PATH=VALUE", help="Change a resource first. Repeatable.")
+    ] = None,
+) -> None:
+    """Run a command on the real Pulumi engine, against stand-in clouds."""
+    from .sandbox.session import open_sandbox
+
+    with ExitStack() as stack:
+        folder = dir or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        box = stack.enter_context(open_sandbox(folder))
+        box.arrange(fail or [], drift or [])
+        status = box.run(command)
+    raise typer.Exit(status)
+
+
+@policy.command()
+def export(folder: Path) -> None:
+    """Write the pack to a folder, for `--policy-pack`."""
+    from .policy import bundle
+
+    bundle.export(folder)
+    print(f"Use it with: pulumi up --policy-pack {folder}")
+
+
+@policy.command()
+def publish(organization: Annotated[str | None, Argument(help="Default: Pulumi's.")] = None) -> None:
+    """Publish the pack to Pulumi Cloud."""
+    from .policy import bundle
+
+    raise typer.Exit(bundle.publish(organization))
+
+
+def main() -> None:
+    try:
+        app()
+    except (ToolError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,75 @@
+"""`onchange explain`: what changing a field does, and how we know."""
+
+import difflib
+from collections.abc import Iterator
+
+from . import catalog
+from .catalog import paths
+from .catalog.model import Field, ResourceType
+from .catalog.words import Effect
+from .toolchain import ToolError
+
+_MEANINGS = {
+    Effect.NONE: "the edit is dropped",
+    Effect.UPDATE: "changed in place",
+    Effect.RESTART: "the machine restarts",
+    Effect.ROLL: "GKE recreates the nodes",
+    Effect.UNCLASSIFIED: "not known",
+    Effect.REBUILD: "same machine, disk wiped",
+    Effect.REPLACE: "a new resource takes its place",
+}
+_DROPPED = {
+    "suppressed": "The provider reports no diff, so replaceOnChanges cannot fire.",
+    "unsent": "The preview shows an update, and nothing is sent.",
+    "local": "It is not a setting of the resource in the cloud.",
+}
+_EVIDENCE = {
+    "measured": "measured on the real provider, against a stub API",
+    "read": "read in the provider's source or the cloud's documentation, not run",
+    "assumed": "not confirmed; the safer reading of the source",
+    "unknown": "the input is newer than the source that was read",
+}
+
+
+def explain(type_name: str, path: str | None) -> Iterator[str]:
+    known = _find_type(type_name)
+    yield f"{known.token}\nProvider: {known.provider}\n"
+    asked = paths.general(tuple(paths.camel(s) if isinstance(s, str) else s for s in paths.parse(path or "")))
+    # A list's index may be left out.
+    bare = tuple(step for step in asked if step != "*")
+    found = {
+        at: field
+        for at, field in known.fields.items()
+        if paths.overlap(tuple(step for step in at if step != "*"), bare)
+    }
+    if not found:
+        close = difflib.get_close_matches(paths.show(asked), map(paths.show, known.fields), n=3)
+        hint = f"Did you mean {' or '.join(close)}?" if close else "Leave the path out to list them all."
+        raise ToolError(f"The catalog has no input {path}, so a change to it is unclassified. {hint}")
+    if len(found) == 1:
+        yield from _details(known, *found.popitem())
+        return
+    yield from (f"{field.effect:13}{field.how:10}{paths.show(at)}" for at, field in found.items())
+
+
+def _details(known: ResourceType, path: paths.Path, field: Field) -> Iterator[str]:
+    yield f"{paths.show(path)}: {field.effect} ({_MEANINGS[field.effect]})"
+    remarks = [_DROPPED.get(field.dropped or ""), field.note, "Unsetting it keeps the old value." * field.sticky]
+    yield from filter(None, remarks)
+    for name, aspect in known.aspects.items():
+        if any(paths.overlap(paths.parse(carrier.path), path) for carrier in aspect.carriers):
+            yield f"Aspect: {name}"
+    yield f"How we know: {_EVIDENCE[field.how]}."
+
+
+def _find_type(name: str) -> ResourceType:
+    types = catalog.types()
+    wanted = name.lower()
+    exact = [t for t in types.values() if wanted in (t.token.lower(), t.terraform, t.token.lower().rpartition(":")[2])]
+    found = exact or [t for t in types.values() if wanted in t.token.lower()]
+    if len(found) != 1:
+        choices = "\n  ".join(t.token for t in found or types.values())
+        raise ToolError(
+            f"{name} {'could be several types' if found else 'is not in the catalog'}. Use one of:\n  {choices}"
+        )
+    return found[0]

@@ -1,0 +1,1 @@
+"""Reports what a preview really does to each machine."""
