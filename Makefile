@@ -8,8 +8,9 @@ setup: .venv/.ready
 	@$(BIN)/python -c "from pulumi_onchange import toolchain; toolchain.pulumi()"
 
 .venv/.ready: pyproject.toml constraints.txt
+	@echo "Installing into .venv, which takes about a minute"
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[all,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[all,dev]"
 	@touch $@
 
 demo: setup

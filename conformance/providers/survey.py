@@ -42,11 +42,7 @@ def survey(provider: Provider, samples: Mapping[str, Samples]) -> dict[str, Surv
     for kind, inputs in evidence.items():
         entries = {path: catalogued.entry(kind, path) for path in inputs}
         witnessed = {entry.name: (entry.field, inputs[path]) for path, entry in entries.items() if entry}
-        absent = {
-            entry.name: entry.field
-            for entry in catalogued.entries(kind).values()
-            if entry.name not in witnessed
-        }
+        absent = {entry.name: entry.field for entry in catalogued.entries(kind).values() if entry.name not in witnessed}
         surveys[kind] = Survey(witnessed, absent, [path for path, entry in entries.items() if not entry])
     return surveys
 

@@ -29,7 +29,7 @@ class Problem(NamedTuple):
     """The cause and the fix. It never quotes a value that could be a secret."""
 
 
-class ArgumentError(pulumi.RunError, ValueError):
+class ArgumentError(pulumi.RunError):
     """Bad arguments. Pulumi prints a RunError without a traceback."""
 
     def __init__(self, subject: str, problems: Iterable[Problem]) -> None:

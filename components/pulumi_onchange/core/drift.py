@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import pulumi
 
 from ..catalog import paths
 from ..catalog.model import Field
+from . import sdk_internals
 
 
 class _Reading(NamedTuple):
@@ -26,6 +27,8 @@ class Watch:
     inputs: Mapping[str, Any]
     path: paths.Path
     field: Field
+    ignored: Sequence[str] = ()
+    """Keys of a watched map that are ignored on their own are left out of the comparison."""
 
     async def difference(self) -> dict[str, Any] | None:
         """The current and the target value, safe to show, or None where there is nothing to change."""
@@ -34,6 +37,14 @@ class Watch:
         first, *rest = (self.field.live,) if self.field.live else self.path
         current = await _read(getattr(self.resource, paths.snake(str(first))), rest)
         target = await _read(self.inputs, self.path)
+        if self.field.live and not current.known:
+            return None
+        may_be_echo = current.value == target.value is not None and not (
+            self.field.sticky or pulumi.runtime.is_dry_run()
+        )
+        if may_be_echo and not await sdk_internals.has_output(self.resource, str(first)):
+            current = current._replace(value=None)
+        current, target = self._without_ignored(current), self._without_ignored(target)
         if not target.known:
             return {"current": self._shown(current, target, is_stored=True), "target": paths.UNKNOWN}
         if (target.value is None and self.field.sticky) or self._same(current.value, target.value):
@@ -42,6 +53,12 @@ class Watch:
             "current": self._shown(current, target, is_stored=True),
             "target": self._shown(target, current, is_stored=False),
         }
+
+    def _without_ignored(self, reading: _Reading) -> _Reading:
+        if not isinstance(reading.value, dict):
+            return reading
+        kept = (key for key in sorted(reading.value) if paths.show((*self.path, key)) not in self.ignored)
+        return reading._replace(value={key: reading.value[key] for key in kept})
 
     def _same(self, current: Any, target: Any) -> bool:
         if not (current and target):

@@ -12,15 +12,13 @@ from ..catalog import paths
 from ..catalog.intents import Options, options_for
 from ..catalog.model import ResourceType
 from ..catalog.words import Effect, Intent
-from . import drift, sdk_internals
+from . import drift
 from .arguments import ArgumentError, Problem
 from .drift import Watch
 from .inputs import given, lift
 
 Child = TypeVar("Child", bound=pulumi.CustomResource)
 Gate = asyncio.Future[list[pulumi.Resource]]
-_LANE = 16
-"""The most members that one member waits for, which keeps the state linear in the size of the fleet."""
 
 
 class Fleet:
@@ -38,7 +36,7 @@ class Fleet:
         self.options = cache(self._options)
         self._wave, self._adopted = max_unavailable, set(adopted)
         self._members: list[Member] = []
-        self._gates: dict[int, Gate] = {}
+        self._last_gate: Gate | None = None
 
     def member(self, key: str) -> "Member":
         """Members change in the order of these calls."""
@@ -47,28 +45,35 @@ class Fleet:
         return member
 
     def _gate(self, position: int) -> Gate | None:
-        """Opens when the wave before this member's has finished."""
-        if not self._wave or position < self._wave:
+        """Opens when the wave before this member's has finished. A preview changes nothing, so it need not wait."""
+        if not self._wave or position < self._wave or pulumi.runtime.is_dry_run():
             return None
-        previous_wave = position - position % self._wave - self._wave
-        start = previous_wave + position % self._wave // _LANE * _LANE
-        if start not in self._gates:
-            lane = self._members[start : min(start + _LANE, previous_wave + self._wave)]
-            self._gates[start] = asyncio.ensure_future(_edges([r for member in lane for r in member.tail]))
-        return self._gates[start]
+        if position % self._wave == 0:
+            self._last_gate = asyncio.ensure_future(self._finished(self._members[-self._wave :]))
+        return self._last_gate
+
+    async def _finished(self, wave: Sequence["Member"]) -> list[pulumi.Resource]:
+        """Waits in the program, and records no dependency.
+
+        A recorded chain overflows the SDK's cycle check at a few hundred members, and leaves old
+        engines with a broken state when they resume a replacement that failed.
+        """
+        for resource in (resource for member in wave for resource in member.tail):
+            if not await resource.id.is_known():
+                raise pulumi.RunError(
+                    f"{self.subject} stopped at {resource.pulumi_resource_name}, which was not created."
+                )
+        return []
 
     def _options(self, known: ResourceType, extra: Options, adopted: bool, importing: bool) -> Options:
         intents = {aspect: intent for aspect, intent in self.intents.items() if aspect in known.aspects}
-        options = options_for(known, intents) | extra | Options(ignore=tuple(known.always_ignore))
+        # `extra` goes first: the engine must meet an ignore of a whole input before any of a part of it.
+        options = extra | options_for(known, intents) | Options(ignore=tuple(known.always_ignore))
         if adopted:
             options |= Options(ignore=tuple(known.unread))
         if importing:
             options |= Options(ignore=tuple(known.held_on_import))
         return options
-
-
-async def _edges(resources: Sequence[pulumi.Resource]) -> list[pulumi.Resource]:
-    return [await sdk_internals.edge_to(resource) for resource in resources]
 
 
 class Member:
@@ -77,7 +82,7 @@ class Member:
     def __init__(self, fleet: Fleet, key: str, adopted: bool, gate: Gate | None) -> None:
         self._fleet, self._key, self._adopted = fleet, key, adopted
         self._gate = gate
-        self.tail: list[pulumi.Resource] = []
+        self.tail: list[pulumi.CustomResource] = []
         """The machine and what is attached after it: the member is available once they are done."""
 
     def add(
@@ -119,7 +124,7 @@ class Member:
             path = paths.parse(text)
             field = known.field_at(path)
             if field and (options.ignores(path) or field.effect is Effect.NONE or field.live):
-                fleet.watches.append((self._key, label, Watch(child, inputs, path, field)))
+                fleet.watches.append((self._key, label, Watch(child, inputs, path, field, options.ignore)))
         if checked := [path for path in guarded if path not in known.unread]:
             self.wait_for(self._guard(known, child, inputs, checked))
         return child

@@ -4,7 +4,6 @@ import asyncio
 from typing import Any
 
 import pulumi
-from pulumi.resource import DependencyResource
 from pulumi.runtime import settings
 from pulumi.runtime.sync_await import _sync_await
 
@@ -18,13 +17,10 @@ def start_registrations() -> None:
     _sync_await(asyncio.sleep(0))
 
 
-async def edge_to(resource: pulumi.Resource) -> pulumi.Resource:
-    """A stand-in for `depends_on`.
-
-    The SDK checks each dependency for cycles by a recursive walk, which overflows the stack on a
-    chain of a few hundred members. A stand-in has no dependencies of its own to walk.
-    """
-    return DependencyResource(await resource.urn.future() or "")
+async def has_output(resource: pulumi.Resource, key: str) -> bool:
+    """During an update the SDK fills a missing output with the input, so the engine is asked."""
+    found = await pulumi.runtime.invoke_async("pulumi:pulumi:getResource", {"urn": await resource.urn.future()})
+    return found["state"].get(key) is not None
 
 
 def transform_count(component: pulumi.Resource) -> int:

@@ -33,8 +33,7 @@ class UserDataError(ValueError):
 
 def normalise(text: str) -> str:
     """The same bytes from any editor and checkout: no BOM, LF, and one newline at the end."""
-    text = text.removeprefix(_BOM).replace("\r\n" if "\n" in text else "\r", "\n")
-    lines = text.split("\n")
+    lines = [line.rstrip("\r") for line in text.lstrip(_BOM).split("\n" if "\n" in text else "\r")]
     while lines and not lines[-1].strip():
         lines.pop()
     return "".join(f"{line}\n" for line in lines)

@@ -22,6 +22,7 @@ _WATCHED = {
     "boot_disk_type": "bootDisk.initializeParams.type",
     "startup_script": f"metadata.{metadata.SCRIPT}",
     "machine_type": "machineType",
+    "metadata": "metadata",
 }
 _KEYS_OF_OTHERS = ("ssh-keys", "windows-keys")
 
@@ -147,11 +148,10 @@ def _image_options(image: pulumi.Input[str], intent: Intent) -> Options:
 
 def _metadata_options(args: GceInstanceSetArgs, intent: Intent) -> Options:
     own = args.get("metadata", {})
-    if intent is Intent.IGNORE and "metadata" not in args:
-        # The engine hands a replacement the old value of a nested ignore, but the new one of a whole input.
-        return Options(ignore=("metadata",))
-    theirs = (key for key in _KEYS_OF_OTHERS if not (isinstance(own, dict) and key in own))
-    return Options(ignore=tuple(f"metadata.{key}" for key in theirs))
+    # The engine hands a replacement the old value of a nested ignore, but the new one of a whole input.
+    whole = ["metadata"] if intent is Intent.IGNORE and "metadata" not in args else []
+    theirs = (f"metadata.{key}" for key in _KEYS_OF_OTHERS if not (isinstance(own, dict) and key in own))
+    return Options(ignore=(*whole, *theirs))
 
 
 def _metadata_values(args: GceInstanceSetArgs) -> tuple[Any, Any, bool]:

@@ -106,10 +106,12 @@ class Instance(Zonal):
     def check_update(self, record: Record, changes: dict[Path, Effect], news: State, store: Store) -> None:
         if Effect.RESTART in changes.values() and not news.get("allowStoppingForUpdate"):
             raise CloudError("this change needs the instance to stop: set allow_stopping_for_update")
+        if "metadataStartupScript" not in news:
+            record.state.pop("metadataStartupScript", None)
 
     def view(self, live: State, known: State) -> State:
         seen = super().view(live, known)
-        if not known and (script := seen.pop("metadataStartupScript", None)):
+        if "metadataStartupScript" not in known and (script := seen.pop("metadataStartupScript", None)):
             seen["metadata"]["startup-script"] = script
         return seen
 

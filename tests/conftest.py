@@ -1,0 +1,78 @@
+import asyncio
+import subprocess
+import sys
+
+import pulumi
+import pytest
+import semver
+from hypothesis import settings
+
+from pulumi_onchange import toolchain
+from pulumi_onchange.sandbox.session import open_sandbox
+
+pytest.register_assert_rewrite("tests.project")
+
+from tests.project import Project  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    with open_sandbox(tmp_path / "sandbox") as box:
+        yield box
+
+
+@pytest.fixture
+def project(tmp_path, sandbox):
+    return Project(tmp_path / "project", sandbox)
+
+
+@pytest.fixture
+def other_project(tmp_path, sandbox):
+    """A second project in the same clouds, for what exists before ours does."""
+    return Project(tmp_path / "other", sandbox)
+
+
+@pytest.fixture(scope="session")
+def has_triggers():
+    version = subprocess.run([toolchain.pulumi(), "version"], capture_output=True, text=True, check=True).stdout
+    return semver.Version.parse(version.strip().removeprefix("v")) >= "3.226.0"
+
+
+@pytest.fixture(scope="session")
+def ibm_sdk(tmp_path_factory):
+    with open_sandbox(tmp_path_factory.mktemp("sdk")) as box:
+        sys.path.append(box.env["PYTHONPATH"].split(":")[0])
+
+
+class Recorder(pulumi.runtime.Mocks):
+    def __init__(self):
+        self.inputs = {}
+
+    def new_resource(self, args):
+        self.inputs.setdefault(args.name, args.inputs)
+        return f"{args.name}-id", {"allFixedIps": ["10.0.0.1"], **args.inputs}
+
+    def call(self, args):
+        return {}
+
+
+@pytest.fixture
+def declare(ibm_sdk):
+    """Runs a function as a program against mocks, and gives each resource's inputs by name."""
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    recorder = Recorder()
+    pulumi.runtime.reset_options()
+    pulumi.runtime.settings.set_root_resource(None)
+    pulumi.runtime.set_mocks(recorder, preview=False)
+
+    def run(program):
+        pulumi.runtime.test(lambda: program() and None)()
+        return recorder.inputs
+
+    run.inputs = recorder.inputs
+    yield run
+    loop.run_until_complete(asyncio.gather(*asyncio.all_tasks(loop), asyncio.sleep(0), return_exceptions=True))

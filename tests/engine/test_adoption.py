@@ -1,0 +1,78 @@
+"""Importing what exists replaces nothing, neither at the import nor once the ids are removed."""
+
+from tests.samples import CLOUD_CONFIG, component, raw, raw_gce, raw_pool, raw_server, ref
+
+
+def adopt(project, kind, settings, adopted, **ids):
+    assert project.deploy(component(kind, **settings, adopted=adopted, **ids), pack=True) == []
+    assert "Remove import_id" in project.output
+    assert project.up(flags=["--refresh"]) == []
+    settled = project.deploy(component(kind, **settings, adopted=adopted), pack=True)
+    assert {entry["action"] for entry in settled} <= {"update"}
+
+
+def ids_of(project):
+    return {name: state["id"] for name, state in project.resources().items()}
+
+
+def test_a_server_with_its_port_and_volume(project, other_project):
+    other_project.up(
+        raw(
+            "openstack.networking.Port",
+            "port",
+            network_id="net-1",
+            admin_state_up=True,
+            binding={"vnic_type": "normal"},
+        ),
+        raw("openstack.blockstorage.Volume", "data", size=10),
+        raw_server("server", image_id="image-1", networks=[{"port": ref("port")}], user_data="#cloud-config\n\n"),
+        raw("openstack.compute.VolumeAttach", "link", instance_id=ref("server"), volume_id=ref("data")),
+    )
+    old = ids_of(other_project)
+    node = {"server": old["server"], "ports": {"net": old["port"]}, "volumes": {"data": old["data"]}}
+    settings = {"extra_volumes": {"data": {"size": 10}}, "security_group_ids": ["web"]}
+    adopt(project, "ComputeGroup", settings, ["n0"], import_ids={"n0": node})
+    assert ids_of(project)["a-n0"] == old["server"]
+    assert project.pending()["n0"]["user_data"]["current"] is None
+
+    project.deploy(component("ComputeGroup", **settings, adopted=["n0"], image_id="image-2"))
+    assert project.deploy(component("ComputeGroup", **settings, image_id="image-2")) == []
+    assert (ids_of(project)["a-n0-net"], project.pending()) == (old["port"], {})
+
+
+def test_a_pool_keeps_its_name_until_it_is_replaced(project, other_project):
+    other_project.up(raw_pool("old", name="legacy", node_count=3))
+    adopt(project, "GkeNodePool", {"node_count": 3}, True, import_id=ids_of(other_project)["old"])
+    assert project.live("a")["name"] == "legacy"
+    journal = project.deploy(component("GkeNodePool", adopted=True, node_config={"spot": True}), pack=True)
+    assert journal.of("a") == ["create", "delete"]
+
+
+def test_a_vsi_with_its_addresses_and_volume(project, other_project):
+    nic = {"name": "eth0", "virtual_network_interface": {"id": ref("vni")}}
+    place = {"vpc": "vpc-1", "zone": "eu-de-1", "image": "image-1", "profile": "small", "keys": ["key-1"]}
+    other_project.up(
+        raw("ibm.IsSubnetReservedIp", "ip", subnet="subnet-n0"),
+        raw(
+            "ibm.IsVirtualNetworkInterface",
+            "vni",
+            subnet="subnet-n0",
+            primary_ip={"reserved_ip": ref("ip", "reserved_ip")},
+        ),
+        raw("ibm.IsFloatingIp", "fip", target=ref("vni")),
+        raw("ibm.IsVolume", "data", zone="eu-de-1", profile="general-purpose", capacity=10),
+        raw("ibm.IsInstance", "vsi", **place, primary_network_attachment=nic, volumes=[ref("data")], user_data="old"),
+    )
+    old = ids_of(other_project)
+    ids = {"instance": old["vsi"], "network_interface": old["vni"], "reserved_ip": old["ip"], "floating_ip": old["fip"]}
+    settings = {"volumes": {"data": {"capacity": 10}}, "floating_ip": True, "user_data": CLOUD_CONFIG}
+    adopt(project, "VsiSet", settings, ["n0-001"], import_ids={"n0-001": ids | {"volumes": {"data": old["data"]}}})
+    assert ids_of(project)["a-n0-001"] == old["vsi"]
+
+
+def test_a_gce_instance_with_its_script_byte_for_byte(project, other_project):
+    script = "#!/bin/sh\r\ndate\r\n\r\n"
+    standard = {"provisioning_model": "STANDARD", "automatic_restart": True}
+    other_project.up(raw_gce("old", name="a-n0", metadata_startup_script=script, scheduling=standard))
+    ids = {"n0": {"instance": ids_of(other_project)["old"]}}
+    adopt(project, "GceInstanceSet", {"startup_script": script, "user_data_exact": True}, ["n0"], import_ids=ids)

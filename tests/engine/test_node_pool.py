@@ -1,0 +1,94 @@
+import re
+import typing
+from collections.abc import Mapping, Sequence
+
+import pulumi_gcp
+
+from pulumi_onchange import catalog
+from pulumi_onchange.catalog import paths
+from pulumi_onchange.core.arguments import members_of
+from tests.samples import component
+
+POOL = catalog.types()["gcp:container/nodePool:NodePool"]
+
+
+def pool(name="a", /, **more):
+    return component("GkeNodePool", name, **more)
+
+
+def sample(hint, path, number):
+    """A value of the SDK's type, with its required keys, that differs by `number` at the path alone."""
+    while typing.get_origin(hint) is typing.Union:
+        hint = typing.get_args(hint)[0]
+    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Sequence:
+        return [sample(parts[0], path[1:], number)]
+    if origin is Mapping:
+        return {"key": sample(parts[1], (), number)}
+    if hint in (str, int, float, bool):
+        return {str: f"value-{number}", bool: number == 2}.get(hint, number)
+    wanted = {key: key.replace("_", "") == str(path[0]).lower() if path else False for key in members_of(hint)}
+    return {
+        key: sample(member, path[1:], number) if wanted[key] else sample(member, (), 1)
+        for key, (member, required) in members_of(hint).items()
+        if wanted[key] or required
+    }
+
+
+def test_every_field_that_forces_a_replacement_or_is_never_sent_replaces_under_a_fresh_name(project):
+    fields = [path for path, field in POOL.fields.items() if field.effect == "replace" or field.dropped == "unsent"]
+    # The initial count is ignored, and a new name is a new resource: both have tests below.
+    fields = [path for path in fields if path[0] not in ("initialNodeCount", "name", "namePrefix")]
+    assert len(fields) > 60
+
+    def program(number):
+        return [pool(f"p{i}", **sample(pulumi_gcp.container.NodePoolArgs, p, number)) for i, p in enumerate(fields)]
+
+    project.up(*program(1))
+    before = project.resources()
+    journal = project.deploy(*program(2), pack=True)
+    assert {paths.show(path): journal.of(f"p{i}") for i, path in enumerate(fields)} == {
+        paths.show(path): ["create", "delete"] for path in fields
+    }
+    after = project.resources()
+    assert all(before[f"p{i}"]["outputs"]["name"] != after[f"p{i}"]["outputs"]["name"] for i in range(len(fields)))
+
+
+def test_what_gke_changes_by_itself_causes_no_diff(project):
+    def program(count, labels):
+        config = {"labels": labels, "metadata": {"team": "a"}}
+        limits = {"min_node_count": 1, "max_node_count": 9}
+        return pool(node_count=count, autoscaling=limits, version="1.33", node_config=config)
+
+    project.up(program(2, {"a": "1"}))
+    for path, value in {"nodeCount": 7, "initialNodeCount": 7, "version": "1.34.0-gke.1"}.items():
+        project.cloud.drift("a", path, value)
+    assert project.up(flags=["--refresh"]) == []
+    project.cloud.drift("a", "nodeCount", 8)
+    assert project.deploy(program(3, {"a": "2"}), pack=True).actions() == {"a": ["update"]}
+    assert (project.live("a")["nodeCount"], project.live("a")["version"]) == (8, "1.34.0-gke.1")
+
+
+def test_any_name_gives_a_valid_pool_and_a_new_name_creates_first(project):
+    names = ["GPU Pool_1", "gpu-pool-1", "9" * 50, "x" * 50]
+    project.up(*(pool(name) for name in names), pool("b", name="old"), pool("c", name_prefix="old"))
+    cloud_names = {state["outputs"]["name"] for state in project.resources().values() if "NodePool" in state["type"]}
+    assert len(cloud_names) == 6
+    assert all(re.fullmatch("[a-z][a-z0-9-]{0,39}", name) for name in cloud_names)
+    journal = project.deploy(*(pool(name) for name in names), pool("b", name="new"), pool("c", name_prefix="new"))
+    assert [entry["action"] for entry in journal] == ["create", "create", "delete", "delete"]
+
+
+def test_a_replaced_pool_drains_within_budgets_and_the_review_warns_of_its_starting_size(project):
+    def program(machine_type):
+        limits, intent = {"min_node_count": 1, "max_node_count": 9}, {"machine": "replace"}
+        return pool(autoscaling=limits, node_config={"machine_type": machine_type}, on_change=intent)
+
+    project.up(program("c3-standard-4-lssd"))
+    assert project.live("a")["nodeDrainConfigs"] == [{"respectPdbDuringNodePoolDeletion": True}]
+    project.cloud.drift("a", "nodeCount", 8)
+    project.pulumi("refresh", "--skip-preview")
+    assert project.deploy(program("c3-standard-8-lssd")).of("a") == ["create", "delete"]
+    [change] = project.report["changes"]
+    assert change["order"] == "create first"
+    assert "The new pool starts with 1 nodes a zone, and the old one has 8." in change["notes"]

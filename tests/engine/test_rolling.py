@@ -1,0 +1,109 @@
+"""Fleets change a few members at a time, stop at a failure, and recover from one."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.samples import FLEETS, IMAGE, component, machine, members
+
+NODES = [f"n{index}" for index in range(5)]
+
+
+def fleet(kind, image="image-1", nodes=NODES, **more):
+    return component(kind, **members(kind, nodes), **{IMAGE[kind]: image}, **more)
+
+
+def resume(project, kind):
+    """As the docs say: before CLI 3.131, a half-replaced server with attachments trips the engine's own check."""
+    project.up(flags=["--disable-integrity-checking"] * (kind == "ComputeGroup"))
+
+
+def kept(project):
+    """The ids of every volume and address."""
+    machines_and_links = ("Instance", "IsInstance", "VolumeAttach")
+    with project.cloud.store.transaction():
+        records = [record for name in project.journal().actions() for record in project.cloud.store.find("name", name)]
+    return {(r.id, r.state.get("address")) for r in records if r.type.rpartition(":")[2] not in machines_and_links}
+
+
+@pytest.mark.parametrize("kind", FLEETS)
+def test_a_canary_then_waves_that_stop_at_the_first_failure_and_converge(project, kind):
+    names = [machine(kind, member=node) for node in NODES]
+    project.up(fleet(kind, max_unavailable=2))
+    before = kept(project)
+
+    canary = {names[4].removeprefix("a-"): "image-2"}
+    assert set(names) & set(project.deploy(fleet(kind, max_unavailable=2, images=canary)).actions()) == {names[4]}
+
+    project.cloud.faults = {("create", names[1])}
+    journal = project.fails(fleet(kind, "image-3", max_unavailable=2), saying="asked to fail")
+    assert journal.of(names[1]) == ["delete"]
+    assert not [entry for entry in journal if entry["name"].startswith(tuple(names[2:]))]
+
+    project.cloud.faults = set()
+    resume(project, kind)
+    down, most_down = set(), 0
+    for entry in project.deploy(fleet(kind, "image-4", max_unavailable=2)):
+        if entry["name"] in names:
+            down ^= {entry["name"]}
+            most_down = max(most_down, len(down))
+    assert 1 <= most_down <= 2
+    assert kept(project) == before
+
+
+def test_rebuilds_go_in_order_too(project):
+    def program(image):
+        return fleet("ComputeGroup", image, NODES[::-1], max_unavailable=1, on_change={"image": "in_place"})
+
+    project.up(program("image-1"))
+    project.cloud.faults = {("update", "a-n1")}
+    journal = project.fails(program("image-2"), saying="asked to fail")
+    assert [(entry["action"], entry["name"]) for entry in journal] == [("rebuild", f"a-n{n}") for n in (4, 3, 2)]
+
+
+def test_continue_on_error_does_not_take_down_the_next_wave(project):
+    def program(image):
+        return component("ComputeGroup", nodes=NODES, image_id=image, max_unavailable=1)
+
+    project.up(program("image-1"))
+    project.cloud.faults = {("create", "a-n0")}
+    journal = project.fails(program("image-2"), saying="stopped at a-n0", flags=["--continue-on-error"])
+    assert journal.actions() == {"a-n0": ["delete"]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault"), [("ComputeGroup", "hang"), ("VsiSet", "hang-after"), ("GceInstanceSet", "hang")]
+)
+def test_an_engine_killed_in_mid_replacement_loses_nothing_and_the_recovery_converges(project, kind, fault):
+    name = machine(kind)
+    project.up(fleet(kind, nodes=NODES[:2], max_unavailable=1))
+    before, urn = kept(project), project.resources()[name]["urn"]
+    project.cloud.faults = {(fault, name)}
+    project.write(fleet(kind, "image-2", NODES[:2], max_unavailable=1))
+    command = ["pulumi", "up", "--skip-preview", "--non-interactive"]
+    engine = subprocess.Popen(command, cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL)
+    assert project.cloud.hanging.wait(120)
+    for pid in _family(engine.pid):
+        os.kill(pid, signal.SIGKILL)
+    engine.wait()
+    project.cloud.faults = set()
+
+    project.pulumi("cancel")
+    if fault == "hang-after":
+        with project.cloud.store.transaction():
+            [orphan] = project.cloud.store.find("name", name)
+        project.cloud.delete(orphan.id, name)
+    project.pulumi("refresh", "--skip-preview", "--clear-pending-creates")
+    resume(project, kind)
+    assert project.review()["changes"] == []
+    assert project.resources()[name]["urn"] == urn
+    assert "image-2" in str(project.live(name))
+    assert kept(project) == before
+
+
+def _family(pid):
+    """A process that we started, and its descendants: the engine puts its plugins in groups of their own."""
+    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
+    return [pid, *(member for child in children for member in _family(int(child)))]

@@ -1,0 +1,42 @@
+from tests.samples import component, members, subnet
+
+WHOLE = members("VsiSet", ["n0", "n1"]) | {"vsi_per_subnet": 2, "security_group_ids": ["web"], "tags": ["env:a"]}
+
+
+def vsis(**more):
+    return component("VsiSet", **WHOLE | more)
+
+
+def test_addresses_and_volumes_survive_a_replacement(project):
+    project.up(vsis())
+    journal = project.deploy(vsis(image_id="image-2"), pack=True)
+    assert journal.actions() == {f"a-{n}-00{i}": ["delete", "create"] for n in ("n0", "n1") for i in (1, 2)}
+    assert project.live("a-n1-002")["volumes"] == [project.resources()["a-n1-002-data"]["id"]]
+
+
+def test_reordering_or_adding_subnets_touches_no_member_and_security_groups_change_in_place(project):
+    project.up(vsis(max_unavailable=1))
+    subnets = [subnet("n2"), subnet("n1"), subnet("n0")]
+    journal = project.deploy(vsis(max_unavailable=1, subnets=subnets))
+    assert {(entry["action"], entry["name"][:4]) for entry in journal} == {("create", "a-n2")}
+    journal = project.deploy(vsis(subnets=subnets, security_group_ids=["db"]))
+    assert {(entry["action"], entry["name"][-3:]) for entry in journal} == {("update", "vni")}
+
+
+def test_what_the_provider_hides_is_pending_and_said(project):
+    project.up(component("VsiSet", boot_volume_encryption_key="crn-1", boot_volume_size=100))
+    edit = {"boot_volume_encryption_key": "crn-2", "ssh_key_ids": ["key-1", "key-2"], "boot_volume_size": 200}
+    assert project.up(component("VsiSet", **edit)).actions() == {"a-n0-001": ["update"]}
+    assert "Deferred: ssh_keys on 1" in project.output
+    assert project.pending()["n0-001"] == {
+        "ssh_keys": {"current": ["key-1"], "target": ["key-1", "key-2"]},
+        "boot_volume_encryption_key": {"current": "crn-1", "target": "crn-2"},
+    }
+
+
+def test_a_change_that_would_destroy_a_data_volume_is_refused_before_anything_is_touched(project):
+    project.up(vsis())
+    moved = [{"name": name, "id": "elsewhere", "zone": "eu-de-3"} for name in ("n0", "n1")]
+    journal = project.fails(vsis(subnets=moved), saying="from eu-de-1 to eu-de-3 would destroy the volume")
+    assert "delete" not in [entry["action"] for entry in journal]
+    assert "Traceback" not in project.output

@@ -1,0 +1,141 @@
+"""A Pulumi project in a sandbox. Every deployment through it also checks the review and the next preview."""
+
+import json
+import shutil
+import subprocess
+from collections import defaultdict
+
+from tests.samples import ROOT
+
+_PRELUDE = """\
+import pulumi
+import pulumi_onchange as onchange
+
+made = {}
+
+def later(value):
+    from pulumi.output import UNKNOWN
+    return pulumi.Output.from_input(UNKNOWN if pulumi.runtime.is_dry_run() else value)
+"""
+_EXPORTS = """
+for key in ("pending", "inventory"):
+    pulumi.export(key, {name: getattr(it, key) for name, it in made.items() if hasattr(it, key)})
+"""
+
+
+class Journal(list):
+    def of(self, name):
+        return [entry["action"] for entry in self if entry["name"] == name]
+
+    def actions(self):
+        by_name = defaultdict(list)
+        for entry in self:
+            by_name[entry["name"]].append(entry["action"])
+        return dict(by_name)
+
+    def effects(self):
+        by_resource = defaultdict(set)
+        for entry in self:
+            by_resource[entry["type"], entry["name"]].add(entry["action"])
+        return {key: "replace" if done == {"create", "delete"} else done.pop() for key, done in by_resource.items()}
+
+
+class Project:
+    pack = ROOT / "policy"
+
+    def __init__(self, folder, sandbox, stack="dev"):
+        self.folder, self.sandbox, self.stack, self.cloud = folder, sandbox, stack, sandbox.cloud
+        self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack}
+        self.report = self.output = None
+        self._deployed = False
+        folder.mkdir(exist_ok=True)
+        if not (folder / "Pulumi.yaml").exists():
+            (folder / "Pulumi.yaml").write_text(f"name: {folder.name}\nruntime: python\n")
+        self.pulumi("stack", "init", stack)
+
+    @classmethod
+    def example(cls, folder, sandbox, stack):
+        shutil.copytree(ROOT / "stacks", folder / "stacks", dirs_exist_ok=True)
+        shutil.copy(ROOT / "Pulumi.yaml", folder)
+        return cls(folder, sandbox, stack)
+
+    def run(self, *command, status=0, **options):
+        done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, **options)
+        self.output = done.stdout + done.stderr
+        assert (done.returncode != 0) if status == "failure" else (done.returncode == status), self.output
+        return done.stdout
+
+    def pulumi(self, *arguments, **options):
+        return self.run("pulumi", "--non-interactive", *map(str, arguments), **options)
+
+    def write(self, *lines):
+        body = "\n".join(lines)
+        imports = [f"import pulumi_{cloud} as {cloud}" for cloud in ("openstack", "gcp", "ibm") if f"{cloud}." in body]
+        (self.folder / "__main__.py").write_text("\n".join([_PRELUDE, *imports, body, _EXPORTS]))
+
+    def edit_config(self, old, new):
+        file = self.folder / "stacks" / f"Pulumi.{self.stack}.yaml"
+        assert old in file.read_text()
+        file.write_text(file.read_text().replace(old, new))
+
+    def review(self, *flags, status=0):
+        return json.loads(self.run("onchange", "review", "--format=json", *map(str, flags), status=status))
+
+    def journal(self):
+        return Journal(map(json.loads, self.cloud.store.journal.read_text().splitlines()))
+
+    def up(self, *lines, flags=(), status=0):
+        """Updates with no checks, and gives what the clouds did."""
+        if lines:
+            self.write(*lines)
+        before = len(self.journal())
+        self.pulumi("up", "--skip-preview", *flags, status=status)
+        self._deployed = True
+        return Journal(self.journal()[before:])
+
+    def fails(self, *lines, saying, flags=()):
+        journal = self.up(*lines, flags=flags, status="failure")
+        assert saying in self.output, self.output
+        return journal
+
+    def deploy(self, *lines, pack=False):
+        """Updates, and holds that the review foretold the journal and that the next preview is empty."""
+        if lines:
+            self.write(*lines)
+        flags = ["--policy-pack", self.pack] * pack
+        self.report = self.review() if self._deployed else None
+        journal = self.up(flags=flags)
+        output = self.output
+        if self.report:
+            assert _foretold(self.report) == journal.effects()
+        after = self.review(*flags)
+        assert (after["changes"], after["violations"]) == ([], [])
+        self.output = output
+        return journal
+
+    def outputs(self):
+        return json.loads(self.pulumi("stack", "output", "--json"))
+
+    def pending(self, name="a"):
+        return self.outputs()["pending"][name]
+
+    def resources(self):
+        """The state of each custom resource, by name. Where a name is shared, the first type has it."""
+        exported = json.loads(self.pulumi("stack", "export", "--show-secrets"))["deployment"]["resources"]
+        return {r["urn"].split("::")[3]: r for r in reversed(exported) if r["custom"]}
+
+    def live(self, name):
+        """What the cloud holds under a resource name."""
+        with self.cloud.store.transaction():
+            return self.cloud.store.find("name", name)[0].state
+
+
+def _foretold(report):
+    effects = {}
+    for change in report["changes"]:
+        key = change["type"], change["name"]
+        if key[0].endswith("OsReload"):
+            key = "ibm:index/computeBareMetal:ComputeBareMetal", key[1].removesuffix("-os")
+        if change["effect"] != "none":
+            effects[key] = change["effect"]
+    return effects
