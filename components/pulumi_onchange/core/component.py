@@ -13,6 +13,7 @@ from ..catalog.words import Intent
 from . import drift, raw, sdk_internals
 from .arguments import Args, ArgumentError, Check, Problem, check_keys, check_range, validate
 from .fleet import Fleet
+from .inputs import lift
 
 _TRIGGER_CLI = "3.226.0"
 _UNREACHING_OPTIONS = {
@@ -60,7 +61,7 @@ class Component(pulumi.ComponentResource):
 
     def _finish(self, fleet: Fleet, **outputs: Any) -> None:
         outputs["pending"] = self._pending(fleet)
-        outputs = {key: pulumi.Output.from_input(value) for key, value in outputs.items()}
+        outputs = {key: pulumi.Output.from_input(lift(lambda known: known, value)) for key, value in outputs.items()}
         vars(self).update(outputs)
         self.register_outputs(outputs)
         sdk_internals.start_registrations()
@@ -124,6 +125,7 @@ def check_members(args: Mapping[str, Any], members: Collection[str], *keyed: str
 
 def sdk(module: str, install: str) -> Any:
     """A cloud's SDK, imported only by the component that uses it."""
+    sdk_internals.collect_garbage_less_often()
     try:
         return import_module(module)
     except ModuleNotFoundError as error:

@@ -1,9 +1,11 @@
 """Works with values that are plain where they can be, and outputs where they must be."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 import pulumi
+
+from ..catalog import paths
 
 
 def is_deferred(value: object) -> bool:
@@ -11,16 +13,26 @@ def is_deferred(value: object) -> bool:
 
 
 def holds_deferred(value: object) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(holds_deferred, value.values() if isinstance(value, dict) else value))
-    return is_deferred(value)
+    return any(is_deferred(leaf) for _, leaf in paths.leaves(value))
 
 
 def lift(function: Callable[..., Any], *values: Any) -> Any:
-    """Calls the function now if the values are plain, or else once they are known."""
-    if not any(map(holds_deferred, values)):
+    """Calls the function now if the values are plain, or else once they are known.
+
+    It waits on the outputs alone. The SDK would wrap every key and plain value in an output too.
+    """
+    deferred = [leaf for _, leaf in paths.leaves(list(values)) if is_deferred(leaf)]
+    if not deferred:
         return function(*values)
-    return pulumi.Output.all(*values).apply(lambda known: function(*known))
+    return pulumi.Output.all(*deferred).apply(lambda known: function(*_filled(list(values), iter(known))))
+
+
+def _filled(value: Any, known: Iterator[Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(member, known) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_filled(member, known) for member in value]
+    return next(known) if is_deferred(value) else value
 
 
 def amend(value: Any, function: Callable[[Any], Any]) -> Any:

@@ -1,11 +1,19 @@
-"""Every use of a part of Pulumi's Python SDK that is not public, each with its reason."""
+"""Every workaround for Pulumi's Python SDK, and every use of its private parts, each with its reason."""
 
 import asyncio
+import gc
 from typing import Any
 
 import pulumi
 from pulumi.runtime import settings
 from pulumi.runtime.sync_await import _sync_await
+
+
+def collect_garbage_less_often() -> None:
+    """The SDK keeps hundreds of objects for each resource, and rescanning them is a third of a large preview."""
+    young, *older = gc.get_threshold()
+    if 0 < young < 100_000:
+        gc.set_threshold(100_000, *older)
 
 
 def start_registrations() -> None:

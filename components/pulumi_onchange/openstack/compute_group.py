@@ -57,22 +57,21 @@ class ComputeGroup(Component):
         )
         self.servers: dict[str, Any] = {}
         """The `openstack.compute.Instance` resources by node."""
-        hosts = {node: self._add_node(fleet.member(node), node, fqdn) for node, fqdn in fqdns(args).items()}
-        inventory = pulumi.Output.all(hosts, args["image_id"]).apply(
-            lambda known: group_inventory(
-                args["cluster_name"],
-                args.get("cluster_domain_suffix", DOMAIN_SUFFIX),
-                args.get("group_name", name),
-                args.get("role", NodeRole.COMPUTE).value,
-                dict(known[0].values()),
-                known[1],
-            )
+        nodes = [self._add_node(fleet.member(node), node, fqdn) for node, fqdn in fqdns(args).items()]
+        inventory = lift(
+            group_inventory,
+            args["cluster_name"],
+            args.get("cluster_domain_suffix", DOMAIN_SUFFIX),
+            args.get("group_name", name),
+            args.get("role", NodeRole.COMPUTE).value,
+            nodes,
+            args["image_id"],
         )
         self._warn_while_importing("import_ids", args)
         self._finish(fleet, inventory=inventory, instance_ids={n: s.id for n, s in self.servers.items()})
 
-    def _add_node(self, member: Member, node: str, fqdn: str) -> Any:
-        """Declares the node, and gives its hostname with its variables for the inventory."""
+    def _add_node(self, member: Member, node: str, fqdn: str) -> dict[str, Any]:
+        """Declares the node, and gives what the inventory needs of it."""
         args = self._args
         ports = self._add_ports(member, node)
         volumes = {
@@ -91,8 +90,13 @@ class ComputeGroup(Component):
         if (floating_ip := args.get("floating_ips", {}).get(node)) is not None:
             port = ports[args.get("floating_ip_network", args["networks"][0]["name"])]
             self._add_floating_ip(member, node, floating_ip, port)
-        return _host(
-            fqdn, server, ports, given(volumes=volumes, node_fip=floating_ip, image_id=args.get("images", {}).get(node))
+        return given(
+            node_fqdn=fqdn,
+            instance_id=server.id,
+            networks={network: port.all_fixed_ips for network, port in ports.items()},
+            volumes=volumes,
+            node_fip=floating_ip,
+            image_id=args.get("images", {}).get(node),
         )
 
     def _add_ports(self, member: Member, node: str) -> dict[str, Any]:
@@ -205,22 +209,6 @@ def _root_volume(args: ComputeGroupArgs, image: pulumi.Input[str]) -> dict[str, 
         boot_index=0,
         delete_on_termination=True,
     )
-
-
-def _host(fqdn: str, server: Any, ports: dict[str, Any], more: dict[str, Any]) -> Any:
-    def variables(instance_id: str, more: dict[str, Any], *addresses: list[str]) -> Any:
-        networks = {
-            name: {
-                "fixed_ip_v4": next((ip for ip in ips or () if ":" not in ip), ""),
-                "fixed_ip_v6": next((ip for ip in ips or () if ":" in ip), ""),
-            }
-            for name, ips in zip(ports, addresses, strict=True)
-        }
-        access = next(filter(None, next(iter(networks.values())).values()), "")
-        own = {"ansible_host": access, "instance_id": instance_id, "networks": networks, "node_fqdn": fqdn}
-        return [fqdn.partition(".")[0], own | more]
-
-    return lift(variables, server.id, more, *(port.all_fixed_ips for port in ports.values()))
 
 
 def _additional(args: ComputeGroupArgs) -> tuple[Any, Any]:

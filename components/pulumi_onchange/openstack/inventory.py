@@ -11,9 +11,10 @@ from ..core.arguments import ArgumentError, Problem
 
 
 def group_inventory(
-    cluster: str, domain_suffix: str, group: str, role: str, hosts: Mapping[str, Any], image_id: str
+    cluster: str, domain_suffix: str, group: str, role: str, nodes: list[dict[str, Any]], image_id: str
 ) -> dict[str, Any]:
     own = f"{cluster}_{group}"
+    hosts = {node["node_fqdn"].partition(".")[0]: node | _addresses(node["networks"]) for node in nodes}
     cluster_vars = {
         "openhpc_cluster_name": cluster,
         "cluster_domain_suffix": domain_suffix,
@@ -22,6 +23,18 @@ def group_inventory(
     # An empty mapping where the appliance has null, since Pulumi drops a null from an output.
     parents: dict[str, Any] = {parent: {"children": {own: {}}} for parent in (group, role)}
     return {"all": {"vars": cluster_vars}, own: {"hosts": hosts, "vars": {"image_id": image_id}}, **parents}
+
+
+def _addresses(by_network: Mapping[str, list[str] | None]) -> dict[str, Any]:
+    networks = {
+        name: {
+            "fixed_ip_v4": next((ip for ip in ips or () if ":" not in ip), ""),
+            "fixed_ip_v6": next((ip for ip in ips or () if ":" in ip), ""),
+        }
+        for name, ips in by_network.items()
+    }
+    access = next(iter(networks.values()))
+    return {"networks": networks, "ansible_host": access["fixed_ip_v4"] or access["fixed_ip_v6"]}
 
 
 def merge_inventories(*inventories: pulumi.Input[Mapping[str, Any]]) -> pulumi.Output[dict[str, Any]]:
