@@ -50,7 +50,7 @@ class Component(pulumi.ComponentResource):
         own: list[Check[Args]] = [self._check_intents, self._check_options, _check_rolling]
         clean = validate(self._subject, shape, args, [*checks, *own], types)
         pulumi.ComponentResource.__init__(self, f"onchange:index:{kind}", name, None, opts)
-        raw.attest_after_transforms(self, bool(self._opts.transforms))
+        raw.attest_after_transforms(self, self._opts)
         return clean
 
     def _fleet(self, args: Mapping[str, Any], adopted: Collection[str] = (), **intents: Intent) -> Fleet:

@@ -15,6 +15,7 @@ from . import sdk_internals
 from .arguments import ArgumentError, Problem, suggest
 
 _checked_transforms: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
+"""For each stack, how many engine transforms there were once ours had been put behind them."""
 
 
 def lifecycle(type_token: str, on_change: Mapping[str, Intent | str]) -> pulumi.ResourceOptions:
@@ -54,21 +55,24 @@ def attest() -> None:
     # The SDK loses some options on their way through an engine transform, so resources of this
     # process are stamped here, and the engine's transform has only the rest to rewrite.
     pulumi.runtime.register_stack_transformation(_stamp_here)
-    pulumi.runtime.register_resource_transform(_stamp_in_engine)
-    if stack := pulumi.runtime.get_root_resource():
-        _checked_transforms[stack] = sdk_internals.transform_count(stack)
+    _register(_stamp_in_engine)
 
 
-def attest_after_transforms(component: pulumi.Resource, has_own: bool) -> None:
+def attest_after_transforms(component: pulumi.Resource, opts: pulumi.ResourceOptions) -> None:
     """Keeps a child's stamps true where a transform may have taken an option from it.
 
     An engine transform costs a round trip for each resource, so it is added only behind other transforms.
     """
-    stack = pulumi.runtime.get_root_resource() or component
-    count = sdk_internals.transform_count(component)
-    if count > _checked_transforms.get(stack, 0) or (has_own and stack not in _checked_transforms):
-        pulumi.runtime.register_resource_transform(_drop_unbacked)
-        _checked_transforms[stack] = sdk_internals.transform_count(component)
+    checked = _checked_transforms.get(pulumi.runtime.get_root_resource() or component, 0)
+    has_own = opts.transforms or sdk_internals.has_transformations(component)
+    if sdk_internals.engine_transform_count() > checked or (has_own and not checked):
+        _register(_drop_unbacked)
+
+
+def _register(transform: pulumi.ResourceTransform) -> None:
+    pulumi.runtime.register_resource_transform(transform)
+    if stack := pulumi.runtime.get_root_resource():
+        _checked_transforms[stack] = sdk_internals.engine_transform_count()
 
 
 def _stamp_here(args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
@@ -77,10 +81,8 @@ def _stamp_here(args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTrans
 
 
 def _stamp_in_engine(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
-    if not (opts := _restamped(args.type_, args.opts)):
-        return None
-    opts.delete_before_replace = sdk_internals.survives_transform(opts.delete_before_replace)
-    return pulumi.ResourceTransformResult(args.props, opts)
+    opts = _restamped(args.type_, sdk_internals.repaired(args.opts))
+    return pulumi.ResourceTransformResult(args.props, opts) if opts else None
 
 
 def _drop_unbacked(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:

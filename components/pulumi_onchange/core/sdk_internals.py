@@ -1,11 +1,13 @@
 """Every workaround for Pulumi's Python SDK, and every use of its private parts, each with its reason."""
 
 import asyncio
+import copy
 import gc
-from typing import Any
+from typing import cast
 
 import pulumi
-from pulumi.runtime import settings
+from google.protobuf.struct_pb2 import Value
+from pulumi.runtime._callbacks import _CallbackServicer
 from pulumi.runtime.sync_await import _sync_await
 
 
@@ -31,10 +33,14 @@ async def has_output(resource: pulumi.Resource, key: str) -> bool:
     return found["state"].get(key) is not None
 
 
-def transform_count(component: pulumi.Resource) -> int:
-    """How many transforms the program has registered so far, of either kind."""
-    callbacks = settings.SETTINGS.callbacks
-    return len(component._transformations or ()) + (len(callbacks._transforms) if callbacks else 0)
+def engine_transform_count() -> int:
+    """How many transforms this process has given to the engine so far."""
+    return sum(len(servicer._transforms) for servicer in _CallbackServicer._servicers)
+
+
+def has_transformations(resource: pulumi.Resource) -> bool:
+    """Whether the older kind of transform, which runs in this process, applies to its children."""
+    return bool(resource._transformations)
 
 
 class _ExplicitFalse(int):
@@ -42,6 +48,18 @@ class _ExplicitFalse(int):
         return True
 
 
-def survives_transform(delete_before_replace: bool | None) -> Any:
-    """The SDK drops a false option from a transform's result, which would turn create-first off."""
-    return _ExplicitFalse(0) if delete_before_replace is False else delete_before_replace
+def repaired(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
+    """The options that an engine transform was given, fit to be read and returned.
+
+    The SDK presents an absent trigger as an empty message, and drops a false `delete_before_replace`
+    from the result, which would turn create-first off.
+    """
+    opts = copy.copy(opts)
+    if isinstance(opts.replacement_trigger, Value) and opts.replacement_trigger.WhichOneof("kind") in (
+        None,
+        "null_value",
+    ):
+        opts.replacement_trigger = None
+    if opts.delete_before_replace is False:
+        opts.delete_before_replace = cast(bool, _ExplicitFalse(0))
+    return opts
