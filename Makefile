@@ -22,7 +22,7 @@ test: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy components tools
+	$(BIN)/mypy --exclude /test_ components tools conformance
 	$(BIN)/mypy stacks
 	$(BIN)/mypy policy/__main__.py
 	$(BIN)/mypy __main__.py

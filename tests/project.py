@@ -8,6 +8,9 @@ from collections import defaultdict
 from tests.samples import ROOT
 
 _PRELUDE = """\
+import gc
+gc.disable()
+
 import pulumi
 import pulumi_onchange as onchange
 
@@ -46,6 +49,7 @@ class Project:
     def __init__(self, folder, sandbox, stack="dev"):
         self.folder, self.sandbox, self.stack, self.cloud = folder, sandbox, stack, sandbox.cloud
         self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack}
+        self.env["PYTHONPATH"] += f":{ROOT / 'tests' / 'no_plugins'}"
         self.report = self.output = None
         self._deployed = False
         folder.mkdir(exist_ok=True)
@@ -62,7 +66,8 @@ class Project:
     def run(self, *command, status=0, **options):
         done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, **options)
         self.output = done.stdout + done.stderr
-        assert (done.returncode != 0) if status == "failure" else (done.returncode == status), self.output
+        if (done.returncode == 0) if status == "failure" else (done.returncode != status):
+            raise AssertionError(f"{command} exited with {done.returncode}:\n{self.output}")
         return done.stdout
 
     def pulumi(self, *arguments, **options):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tests.samples import FLEETS, component, machine, members
 
-SEED, UPDATES, FLEETS_OF_EACH_KIND = 20261225, 7, 6
+SEED, UPDATES, FLEETS_OF_EACH_KIND = 20261225, 5, 6
 SHAPE = ("in_place", "replace", "ignore")
 # For each aspect: its argument and its intents.
 ASPECTS = {

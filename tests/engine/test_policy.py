@@ -1,0 +1,291 @@
+"""Each rule has a failing and a passing stack, previewed by the real engine under the pack."""
+
+import json
+import re
+from datetime import date, timedelta
+
+import pytest
+
+from pulumi_onchange.policy.rules import RULES
+from tests.samples import (
+    Code,
+    component,
+    raw,
+    raw_bare_metal,
+    raw_gce,
+    raw_pool,
+    raw_server,
+    secret,
+    unknown,
+)
+
+ATTEST = "onchange.attest()"
+FIRST = {"delete_before_replace": True}
+ROOT_VOLUME = [{"uuid": "image-1", "source_type": "image", "destination_type": "volume", "delete_on_termination": True}]
+SCRIPT = {"metadata": {"startup-script": "date"}}
+LIMITS = {"min_node_count": 1, "max_node_count": 3}
+DEMAND = {"required-intent": {"require": [{"stacks": "d*", "types": "ibm:*", "aspect": "profile", "intent": "ignore"}]}}
+
+
+def ignoring(*paths, **more):
+    return {"ignore_changes": list(paths), **more}
+
+
+def vpc_metal(name, opts):
+    return raw("ibm.IsBareMetalServer", name, opts, image="i", keys=["k"], user_data="u")
+
+
+def attachment(name, **inputs):
+    return raw("ibm.IsInstanceVolumeAttachment", name, FIRST, instance="i", volume="v", **inputs)
+
+
+def wrapper(name, opts):
+    return f"pulumi.ComponentResource('my:index:Group', {name!r}, opts=pulumi.ResourceOptions(**{opts!r}))"
+
+
+def stripped(name, option):
+    strip = f"setattr(a.opts, {option!r}, None) or pulumi.ResourceTransformResult(a.props, a.opts)"
+    return component("GceInstanceSet", name, {"transforms": [Code(f"lambda a: {strip}")]})
+
+
+# For each rule: the failing resource, what its message says, and the same resource put right.
+CASES = [
+    (
+        "disk-wipe-needs-intent",
+        lambda n: raw_server(n, image_id=unknown("i")),
+        """ignore_changes=['["onchange:replace:imageId"]']""",
+        lambda n: raw_server(n, {"replace_on_changes": ["image_id"]}, image_id=unknown("i")),
+    ),
+    (
+        "disk-wipe-needs-intent",
+        lambda n: raw_server(n, ignoring('["onchange:replace:imageId"]'), image_id=secret("hunter2")),
+        "imageId would wipe its disk",
+        lambda n: raw_server(n, ignoring('["onchange:in_place:imageId"]'), image_id=secret("hunter2")),
+    ),
+    (
+        "disk-wipe-needs-intent",
+        lambda n: vpc_metal(n, ignoring("image", "user_data")),
+        "ignore_changes=['keys']",
+        lambda n: vpc_metal(n, ignoring("image", "user_data", "keys")),
+    ),
+    (
+        "dropped-change-needs-intent",
+        raw_bare_metal,
+        "osReferenceCode",
+        lambda n: raw_bare_metal(n, ignoring("osReferenceCode")),
+    ),
+    (
+        "dropped-change-needs-intent",
+        lambda n: raw("ibm.ComputeVmInstance", n, ssh_key_ids=[1]),
+        "replace_on_changes=['sshKeyIds']",
+        lambda n: raw("ibm.ComputeVmInstance", n, {"replace_on_changes": ["sshKeyIds"]}, ssh_key_ids=[1]),
+    ),
+    (
+        "replacement-collides",
+        lambda n: raw_server(n, networks=[{"port": unknown("p")}]),
+        "networks[0].port. Add delete_before_replace=True",
+        lambda n: raw_server(n, name="fixed", networks=[{"port": unknown("p")}]),
+    ),
+    (
+        "replacement-collides",
+        lambda n: raw_gce(n, {"replace_on_changes": ["machineType"]}, name="fixed"),
+        "holds its name",
+        lambda n: raw_gce(n, {"replace_on_changes": ["machineType"], **FIRST}, name="fixed"),
+    ),
+    (
+        "replacement-collides",
+        lambda n: raw_pool(n, {"replace_on_changes": ["version"], "delete_before_replace": False}, name="fixed"),
+        "Remove name",
+        lambda n: raw_pool(n, {"replace_on_changes": ["version"], "delete_before_replace": False}),
+    ),
+    (
+        "node-pool-deletes-first",
+        lambda n: raw_pool(n, name="fixed"),
+        "delete all its nodes",
+        lambda n: raw_pool(n, ignoring("name", delete_before_replace=False)),
+    ),
+    (
+        "cloud-owned-value",
+        lambda n: raw_pool(n, initial_node_count=1),
+        "ignore_changes=['initialNodeCount']",
+        lambda n: raw_pool(n, ignoring("initial_node_count"), initial_node_count=1),
+    ),
+    (
+        "cloud-owned-value",
+        lambda n: raw_pool(n, node_count=1, autoscaling=LIMITS),
+        "autoscaler",
+        lambda n: raw_pool(n, node_count=1),
+    ),
+    (
+        "cloud-owned-value",
+        lambda n: raw_pool(n, version="1.33"),
+        "auto-upgrade",
+        lambda n: raw_pool(n, version="1.33", management={"auto_upgrade": False}),
+    ),
+    (
+        "ignore-path-matches-nothing",
+        lambda n: raw_pool(n, ignoring("node_config.resource_labels")),
+        "Write 'nodeConfig.resourceLabels'",
+        lambda n: raw_pool(n, ignoring("nodeConfig.resourceLabels", "nodeConfig.taints[*].key")),
+    ),
+    (
+        "ignore-path-matches-nothing",
+        lambda n: raw_server(n, ignoring("usrData")),
+        "Write 'userData'",
+        lambda n: raw_server(n, ignoring("userData", 'metadata["any.key"]')),
+    ),
+    (
+        "ignore-path-matches-nothing",
+        lambda n: raw("gcp.container.Cluster", n, ignoring("node_config.labels"), node_config={"labels": {"a": "b"}}),
+        "Write 'nodeConfig.labels'",
+        lambda n: raw("gcp.container.Cluster", n, ignoring("nodeConfig.labels", "notSet")),
+    ),
+    (
+        "ignore-covers-part",
+        lambda n: raw_server(n, ignoring("imageId"), block_devices=ROOT_VOLUME),
+        "ignore_changes=['blockDevices[0].uuid']",
+        lambda n: raw_server(n, ignoring("imageId", "blockDevices[0].uuid"), block_devices=ROOT_VOLUME),
+    ),
+    (
+        "replace-cannot-fire",
+        lambda n: raw("ibm.IsInstance", n, {"replace_on_changes": ["keys"]}, keys=["k"]),
+        "replacementTrigger",
+        lambda n: raw("ibm.IsInstance", n, ignoring("keys"), keys=["k"]),
+    ),
+    (
+        "options-on-component",
+        lambda n: wrapper(n, ignoring("size")),
+        "ignoreChanges",
+        lambda n: wrapper(n, {"protect": True}),
+    ),
+    (
+        "startup-script-given-twice",
+        lambda n: raw_gce(n, ignoring('["onchange:in_place:metadata"]'), metadata_startup_script="date", **SCRIPT),
+        "Remove metadata.startup-script",
+        lambda n: raw_gce(n, metadata_startup_script="date"),
+    ),
+    (
+        "startup-script-needs-intent",
+        lambda n: raw_gce(n, **SCRIPT),
+        "until the next boot",
+        lambda n: raw_gce(n, {"replace_on_changes": ['metadata["startup-script"]']}, **SCRIPT),
+    ),
+    (
+        "data-volume-deleted",
+        attachment,
+        "Set deleteVolumeOnAttachmentDelete to false",
+        lambda n: attachment(n, delete_volume_on_attachment_delete=False),
+    ),
+    (
+        "data-volume-deleted",
+        lambda n: raw_server(n, block_devices=[*ROOT_VOLUME, ROOT_VOLUME[0] | {"boot_index": -1}]),
+        "blockDevices[1].deleteOnTermination",
+        lambda n: raw_server(n, block_devices=ROOT_VOLUME),
+    ),
+    (
+        "required-intent",
+        lambda n: component("VsiSet", n),
+        "on_change={'profile': 'ignore'}",
+        lambda n: component("VsiSet", n, on_change={"profile": "ignore"}),
+    ),
+    (
+        "component-option-removed",
+        lambda n: stripped(n, "replace_on_changes"),
+        "the intent for image",
+        lambda n: stripped(n, "version"),
+    ),
+    (
+        "component-option-removed",
+        lambda n: stripped(n, "ignore_changes"),
+        "the intent for image",
+        lambda n: stripped(n, "version"),
+    ),
+]
+
+
+def under_pack(project, config, status):
+    (project.folder / "config.json").write_text(json.dumps(config))
+    return project.review("--policy-pack", project.pack, "--policy-pack-config", "config.json", status=status)
+
+
+def test_each_rule_stops_its_failing_stack(project):
+    assert {case[0] for case in CASES} == {rule.name for rule in RULES}
+    project.write(ATTEST, *(failing(f"case{index}") for index, (_, failing, _, _) in enumerate(CASES)))
+    violations = under_pack(project, DEMAND, status=1)["violations"]
+    for index, (rule, _, words, _) in enumerate(CASES):
+        own = [v for v in violations if re.search(rf"::case{index}\b", v["urn"])]
+        assert {v["rule"] for v in own} == {rule}, (index, own)
+        assert words in own[0]["message"]
+        assert own[0]["message"].startswith(f"case{index}")
+        assert own[0]["level"] == ("advisory" if rule == "options-on-component" else "mandatory")
+    assert "hunter2" not in project.output
+
+
+def test_each_rule_passes_its_mended_stack(project):
+    project.write(ATTEST, *(passing(f"case{index}") for index, (*_, passing) in enumerate(CASES)))
+    assert under_pack(project, DEMAND, status=0)["violations"] == []
+
+
+def test_the_pack_stops_an_update_before_the_change_and_fails_closed_without_a_stamp(project):
+    line = raw_server("web", {"replace_on_changes": ["imageId"]}, image_id="image-1")
+    assert project.fails(line, saying="disk-wipe-needs-intent", flags=["--policy-pack", project.pack]) == []
+
+
+@pytest.mark.parametrize(
+    "register",
+    [
+        "pulumi.runtime.register_resource_transform(strip(pulumi.ResourceTransformResult))",
+        f"{ATTEST}; pulumi.runtime.register_resource_transform(strip(pulumi.ResourceTransformResult))",
+        "pulumi.runtime.register_stack_transformation(strip(pulumi.ResourceTransformationResult))",
+    ],
+)
+def test_a_stack_transform_that_takes_an_option_from_our_child_is_caught(project, register):
+    strip = "strip = lambda result: lambda a: setattr(a.opts, 'replace_on_changes', None) or result(a.props, a.opts)"
+    project.write(strip, register, component("ComputeGroup"))
+    rules = {violation["rule"] for violation in under_pack(project, {}, status=1)["violations"]}
+    assert rules == {"disk-wipe-needs-intent", "component-option-removed"}
+
+
+def test_attesting_changes_no_plan_and_keeps_create_first_even_when_the_engine_must_restamp(project):
+    def pool(name):
+        return raw_pool("pool", {"delete_before_replace": False}, name=name)
+
+    add = "setattr(a.opts, 'replace_on_changes', ['version']) or pulumi.ResourceTransformationResult(a.props, a.opts)"
+    project.up(pool("one"))
+    late = f"pulumi.runtime.register_stack_transformation(lambda a: {add})"
+    assert project.deploy(ATTEST, late, pool("one")) == []
+    assert project.resources()["pool"]["ignoreChanges"] == ['["onchange:replace:version"]']
+    assert project.deploy(ATTEST, late, pool("two")).of("pool") == ["create", "delete"]
+
+
+def test_a_waiver_covers_its_rule_and_resources_until_it_expires(project):
+    def waiver(resource, days):
+        return {"resource": resource, "reason": "Due to be retired.", "expires": str(date.today() + timedelta(days))}
+
+    project.write(*(raw_server(name, image_id="i") for name in ("legacy-1", "lapsed", "other")))
+    config = {
+        "disk-wipe-needs-intent": {"waivers": [waiver("legacy-*", 2), waiver("lapsed", -2)]},
+        "cloud-owned-value": {"waivers": [waiver("other", 2)]},
+    }
+    lapsed, other = under_pack(project, config, status=1)["violations"]
+    assert (lapsed["urn"][-6:], other["urn"][-5:]) == ("lapsed", "other")
+    assert "Its waiver expired" in lapsed["message"]
+
+
+@pytest.mark.parametrize(
+    ("waiver", "words"),
+    [({"resource": "*"}, "reason is required"), ({"resource": "*", "reason": "r", "expires": "soon"}, "date")],
+)
+def test_config_that_breaks_the_schema_stops_the_preview(project, waiver, words):
+    project.write(raw_server("web"))
+    assert "error" in under_pack(project, {"cloud-owned-value": {"waivers": [waiver]}}, status=2)
+    assert words in project.output
+
+
+def test_the_options_of_lifecycle_pass_the_pack_and_do_what_they_say(project):
+    def program(image):
+        opts = "onchange.lifecycle('openstack:compute/instance:Instance', {'image': 'replace'})"
+        return f"openstack.compute.Instance('web', name='web', image_id={image!r}, opts={opts})"
+
+    project.up(program("image-1"))
+    assert project.deploy(program("image-2"), pack=True).of("web") == ["delete", "create"]

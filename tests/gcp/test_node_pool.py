@@ -1,0 +1,26 @@
+import pulumi_gcp
+
+from pulumi_onchange import GkeNodePool, GkeNodePoolArgs
+from pulumi_onchange.core.arguments import members_of
+from tests.samples import arguments
+
+
+def test_every_input_of_a_node_pool_is_an_argument():
+    assert set(members_of(pulumi_gcp.container.NodePoolArgs)) <= set(members_of(GkeNodePoolArgs))
+
+
+def test_blocks_can_be_dicts_in_either_spelling_or_the_sdks_classes(declare):
+    forms = {
+        "snake": {"machine_type": "small", "metadata": {"my_key": "a"}},
+        "camel": {"machineType": "small", "metadata": {"my_key": "a"}},
+        "typed": pulumi_gcp.container.NodePoolNodeConfigArgs(machine_type="small", metadata={"my_key": "a"}),
+    }
+    made = declare(lambda: [GkeNodePool(f"{n}!", arguments("GkeNodePool", node_config=c)) for n, c in forms.items()])
+    configs = [inputs["nodeConfig"] for inputs in made.values() if inputs]
+    assert configs == [{"machineType": "small", "metadata": {"my_key": "a", "disable-legacy-endpoints": "true"}}] * 3
+
+
+def test_the_stem_of_a_name_is_frozen_and_budgets_can_be_waived(declare):
+    drain = [{"respect_pdb_during_node_pool_deletion": False}]
+    made = declare(lambda: GkeNodePool("GPU Pool", arguments("GkeNodePool", node_drain_configs=drain)))
+    assert made["gpu-pool-63a4"]["nodeDrainConfigs"] == [{"respectPdbDuringNodePoolDeletion": False}]

@@ -1,0 +1,66 @@
+import json
+
+import pytest
+import yaml
+
+from pulumi_onchange import ArgumentError, landing_zone_sets
+from tests.samples import CLOUD_CONFIG, subnet
+
+SCRIPT = "#!/bin/sh\necho 🚀\n"
+
+
+def entry(name, vpc, **more):
+    return {"name": name, "vpc_name": vpc, "image_id": "i", "profile": "p", "ssh_key_ids": [], **more}
+
+
+def vpc(name):
+    return {"name": name, "id": f"{name}-id", "subnets": [subnet("zone-1"), subnet("zone-10")]}
+
+
+def zone(**more):
+    vpcs = [vpc("management"), vpc("workload")]
+    return {"prefix": "slz", "vpcs": vpcs, "vsi": [entry("app", "workload")], **more}
+
+
+def test_the_map_fills_each_entry_and_its_own_value_wins_even_a_null():
+    entries = [entry("a", "workload"), entry("b", "workload", user_data=SCRIPT), entry("c", "workload", user_data=None)]
+    sets = landing_zone_sets(
+        zone(vsi=[*entries, entry("d", "management")], user_data={"workload": {"user_data": CLOUD_CONFIG}})
+    )
+    assert {name: args.get("user_data") for name, args in sets.items()} == {
+        "a": CLOUD_CONFIG,
+        "b": SCRIPT,
+        "c": None,
+        "d": None,
+    }
+
+
+@pytest.mark.parametrize("write", [dict, yaml.safe_dump, json.dumps, lambda o: "\ufeff" + json.dumps(o, indent="\t")])
+def test_an_override_replaces_keys_whole_and_is_checked_afterwards(write):
+    override = {"vpcs": [vpc("edge")], "vsi": [entry("proxy", "edge", subnet_names=["zone-1"])]}
+    [args] = landing_zone_sets(zone(user_data={"edge": SCRIPT}, override=write(override))).values()
+    assert (args["prefix"], args["user_data"], args["subnets"]) == ("slz-proxy", SCRIPT, [subnet("zone-1")])
+    emoji = landing_zone_sets(zone(override=write({"user_data": {"workload": SCRIPT}})))
+    assert emoji["app"]["user_data"] == SCRIPT
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [
+        ({"user_data": {"worklod": SCRIPT}}, "user_data.worklod: names no VPC. The VPCs are: management, workload."),
+        ({"user_data": {"workload": SCRIPT}, "override": {"vpcs": [vpc("edge")]}}, "The VPCs are: edge."),
+        ({"override": {"vsi": [entry("a", "workload", user_data="users: []")]}}, "vsi[0].user_data: looks like"),
+        ({"override": {"vsi": [entry("a", "workload", subnet_names=["zone"])]}}, "'zone' names no subnet"),
+        ({"override": '{"vsi": [}'}, "override: is not valid YAML or JSON: line 1, column 10"),
+        ({"override": '{"vsi": [], "vsi": []}'}, "already"),
+        ({"override": "[" * 100_000}, "more than 50 levels"),
+        ({"override": " " * 1_000_001}, "over 1,000,000 bytes"),
+        ({"override": "- a"}, "must be a mapping"),
+        ({"override": "vsis: []"}, "Did you mean vsi?"),
+    ],
+    ids=range(10),
+)
+def test_mistakes_fail_at_the_entry_point(bad, words):
+    with pytest.raises(ArgumentError) as refusal:
+        landing_zone_sets(zone(**bad))
+    assert words in str(refusal.value)

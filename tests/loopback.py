@@ -1,0 +1,51 @@
+"""Loopback stand-ins for web services."""
+
+import json
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@contextmanager
+def serve(answer):
+    """`answer(method, path, body, url)` gives a status and JSON. Yields the server's URL."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, content = answer(self.command, self.path, body, url)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps(content).encode())
+
+        do_GET = do_POST = do_PUT = do_PATCH = respond
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield url
+        finally:
+            server.shutdown()
+
+
+def publish(project, onchange):
+    """Publishes to a stand-in for Pulumi Cloud. Gives the pack's description and archive as they arrived."""
+    received = {}
+
+    def answer(method, path, body, url):
+        received[method, path] = body
+        user = {"githubLogin": "operator", "name": "operator", "organizations": [{"githubLogin": "acme"}]}
+        return 200, {"/api/user": user, "/api/orgs/acme/policypacks": {"version": 1, "uploadURI": f"{url}/upload"}}.get(
+            path, {}
+        )
+
+    with serve(answer) as url:
+        service = {"PULUMI_BACKEND_URL": url, "PULUMI_ACCESS_TOKEN": "token"}
+        subprocess.run([onchange, "policy", "publish", "acme"], env=project.env | service, check=True)
+    assert ("POST", "/api/orgs/acme/policypacks/onchange/versions/0.1.0/complete") in received
+    return json.loads(received["POST", "/api/orgs/acme/policypacks"]), received["PUT", "/upload"]

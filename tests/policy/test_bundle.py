@@ -1,0 +1,20 @@
+import pytest
+
+from pulumi_onchange.policy import bundle
+from pulumi_onchange.toolchain import ToolError
+from tests.samples import ROOT
+
+
+def test_the_checkouts_pack_is_the_exported_one_but_for_its_virtualenv():
+    for name in ("PulumiPolicy.yaml", "__main__.py", "requirements.txt"):
+        assert (ROOT / "policy" / name).read_text().replace("../.venv", "venv") == bundle.FILES[name]
+    assert bundle.FILES["requirements.txt"].strip() in (ROOT / "pyproject.toml").read_text()
+
+
+def test_an_export_can_be_repeated_but_overwrites_nothing_else(tmp_path):
+    bundle.export(tmp_path / "pack")
+    bundle.export(tmp_path / "pack")
+    (tmp_path / "__main__.py").write_text("mine")
+    with pytest.raises(ToolError, match="other files"):
+        bundle.export(tmp_path)
+    assert (tmp_path / "__main__.py").read_text() == "mine"
