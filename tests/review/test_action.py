@@ -1,0 +1,97 @@
+"""The action's own script, against a loopback GitHub API."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+import yaml
+
+from tests.loopback import serve
+from tests.review.steps import preview, wipe
+from tests.samples import ROOT
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+
+
+class PullRequest:
+    def __init__(self, folder):
+        self.folder, self.comments, self.labels, self.writes = folder, [], [], 0
+
+    def add(self, body, kind="User"):
+        self.comments.append({"id": len(self.comments), "body": body, "user": {"login": kind, "type": kind}})
+
+    def answer(self, method, path, body, url):
+        address = urlsplit(path)
+        if address.path == "/user":
+            return 403, {}
+        if method == "GET":
+            listed = {"comments": self.comments, "labels": self.labels}[
+                address.path.removeprefix("/repos/o/r/issues/7/")
+            ]
+            page, size = (int(parse_qs(address.query)[key][0]) for key in ("page", "per_page"))
+            return 200, listed[(page - 1) * size : page * size]
+        self.writes += 1
+        if method == "POST":
+            self.add(json.loads(body)["body"], "Bot")
+        else:
+            self.comments[int(path.removeprefix("/repos/o/r/issues/comments/"))] |= json.loads(body)
+        return 200, {}
+
+    def run_action(self, saved, stack="dev", **inputs):
+        (self.folder / "saved.json").write_text(json.dumps(saved))
+        (self.folder / "event.json").write_text('{"pull_request": {"number": 7}}')
+        values = {name: spec.get("default") for name, spec in ACTION["inputs"].items()}
+        values |= {"stack": stack, "preview": "saved.json", "github-token": "token"} | inputs
+        with serve(self.answer) as url:
+            env = {
+                "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}",
+                "GITHUB_API_URL": url,
+                "GITHUB_REPOSITORY": "o/r",
+                "GITHUB_EVENT_PATH": "event.json",
+                "GITHUB_STEP_SUMMARY": "summary.md",
+            }
+            for step in ACTION["runs"]["steps"]:
+                own = {
+                    name: values[re.search(r"inputs\.([\w-]+)", text)[1]] for name, text in step.get("env", {}).items()
+                }
+                done = subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=self.folder, env=env | own)
+        return done.returncode
+
+
+@pytest.fixture
+def pull(tmp_path):
+    return PullRequest(tmp_path)
+
+
+def test_each_stack_keeps_one_comment_past_the_first_page_and_an_empty_plan_clears_it(pull):
+    assert (pull.run_action(preview()), pull.comments) == (0, [])
+    for _ in range(150):
+        pull.add("Looks good")
+    pull.run_action(preview(wipe("a")))
+    # A person's copy of our comment, marker and all, is not ours to edit.
+    pull.comments[0]["body"] = pull.comments[150]["body"]
+    pull.run_action(preview(wipe("a")), stack="prod $(false)")
+    pull.run_action(preview(wipe("a"), wipe("b")))
+    pull.run_action(preview(wipe("a"), wipe("b")))
+    assert (len(pull.comments), pull.writes) == (152, 3)
+    assert "### 2 disks wiped" in pull.comments[150]["body"]
+    assert "### 1 disk wiped" in pull.comments[0]["body"]
+    pull.run_action(preview())
+    assert "### No changes" in pull.comments[150]["body"]
+    assert "### 1 disk wiped" in pull.comments[151]["body"]
+    assert "### 2 disks wiped" in (pull.folder / "summary.md").read_text()
+
+
+def test_a_label_accepts_the_change_and_a_failure_replaces_the_comment(pull):
+    gate = {"fail-on": "rebuild"}
+    assert pull.run_action(preview(wipe("a")), **gate) == 1
+    pull.labels = [{"name": re.search("onchange:accept:[0-9a-f]+", pull.comments[0]["body"])[0]}]
+    assert pull.run_action(preview(wipe("a")), **gate) == 0
+    assert pull.run_action(preview(wipe("a"), wipe("b")), **gate) == 1
+    assert pull.run_action({"diagnostics": []}) == 2
+    assert ["could not run" in comment["body"] for comment in pull.comments] == [True]
