@@ -1,0 +1,60 @@
+"""A wheel and a git URL each work in a clean virtualenv, outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from pulumi_onchange import toolchain
+from tests.loopback import publish
+from tests.samples import ROOT, arguments
+
+SESSION = """
+set -e
+pulumi stack init dev
+onchange policy export pack
+pulumi up --yes --skip-preview --policy-pack pack
+sed -i.bak s/image-1/image-2/ __main__.py
+onchange review --policy-pack pack
+"""
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """The working tree as a repository of its own, so that uncommitted work is tested and no build litters it."""
+    copy = tmp_path / "repository"
+    shutil.copytree(
+        ROOT, copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build")
+    )
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "Everything"]):
+        run(*git, *words, cwd=copy)
+    return copy
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_users_project_deploys_under_the_pack_and_is_reviewed(tmp_path, repository, source, project):
+    origin = f"git+file://localhost{repository}"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", repository)
+        origin = next(repository.glob("dist/*.whl")).as_uri()
+    venv = tmp_path / "venv"
+    run(sys.executable, "-m", "venv", venv)
+    requirement = f"pulumi-onchange[openstack,policy] @ {origin}"
+    run(venv / "bin/pip", "install", "--quiet", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
+    assert next(venv.glob("lib/*/site-packages/pulumi_onchange/py.typed")).is_file()
+
+    program = f"from pulumi_onchange import ComputeGroup\nComputeGroup('a', {arguments('ComputeGroup')})\n"
+    (project.folder / "__main__.py").write_text(program)
+    env = os.environ | {"PATH": f"{toolchain.pulumi().parent}{os.pathsep}{os.defpath}"}
+    output = run(venv / "bin/onchange", "sandbox", "--", "sh", "-c", SESSION, cwd=project.folder, env=env)
+    assert "1 server replaced" in output
+    assert publish(project, venv / "bin/onchange")[0]["name"] == "onchange"
