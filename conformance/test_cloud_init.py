@@ -17,7 +17,8 @@ import sys, yaml
 from cloudinit.config.schema import get_schema, validate_cloudconfig_schema
 validate_cloudconfig_schema(yaml.safe_load(sys.stdin.buffer), get_schema(), strict=True)
 """
-AS_SAVED_ON_WINDOWS = "\ufeff#Cloud-Config\r\npackages: [git]\r\nwrite_files:\r\n  - path: /etc/motd\r\n    content: |\r\n      Grüße\r\n\r\n"
+MOTD = "write_files:\n  - path: /etc/motd\n    content: |\n      Grüße\n\n"
+AS_SAVED_ON_WINDOWS = f"\ufeff#Cloud-Config\npackages: [git]\n{MOTD}".replace("\n", "\r\n")
 RENDERED = {
     "node": render("n0.hpc.internal", None, None, False),
     "numeric name": render("123", None, None, False),

@@ -71,3 +71,11 @@ def test_the_catalog_the_rules_and_the_review_import_no_sdk():
         "print([name for name in sys.modules if name.startswith('pulumi') and 'onchange' not in name])"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_our_ignores_have_no_wildcard():
+    """The bridge's filter takes one literally, and in a set it misses an entry that moves."""
+    for known in TYPES.values():
+        ignored = [path for aspect in known.aspects.values() for path in aspect.ignore]
+        ignored += [*known.always_ignore, *known.guarded, *known.unread, *known.held_on_import]
+        assert not [path for path in ignored if "*" in path]

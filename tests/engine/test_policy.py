@@ -197,7 +197,7 @@ CASES = [
     (
         "component-option-removed",
         lambda n: stripped(n, "ignore_changes"),
-        "the intent for image",
+        "the intent for machine_type",
         lambda n: stripped(n, "version"),
     ),
 ]

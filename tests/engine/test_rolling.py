@@ -1,9 +1,8 @@
 """Fleets change a few members at a time, stop at a failure, and recover from one."""
 
-import os
-import signal
 import subprocess
 
+import psutil
 import pytest
 
 from tests.samples import FLEETS, IMAGE, component, machine, members
@@ -85,8 +84,9 @@ def test_an_engine_killed_in_mid_replacement_loses_nothing_and_the_recovery_conv
     command = ["pulumi", "up", "--skip-preview", "--non-interactive"]
     engine = subprocess.Popen(command, cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL)
     assert project.cloud.hanging.wait(120)
-    for pid in _family(engine.pid):
-        os.kill(pid, signal.SIGKILL)
+    # The engine puts its plugins in process groups of their own.
+    for process in [engine, *psutil.Process(engine.pid).children(recursive=True)]:
+        process.kill()
     engine.wait()
     project.cloud.faults = set()
 
@@ -101,9 +101,3 @@ def test_an_engine_killed_in_mid_replacement_loses_nothing_and_the_recovery_conv
     assert project.resources()[name]["urn"] == urn
     assert "image-2" in str(project.live(name))
     assert kept(project) == before
-
-
-def _family(pid):
-    """A process that we started, and its descendants: the engine puts its plugins in groups of their own."""
-    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
-    return [pid, *(member for child in children for member in _family(int(child)))]

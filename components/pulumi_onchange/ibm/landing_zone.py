@@ -1,6 +1,7 @@
 """Turns a landing zone's config into VsiSet arguments, giving each entry its user data by VPC name."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NotRequired, TypedDict, cast
@@ -69,7 +70,7 @@ def _override(document: Any) -> Mapping[str, Any]:
     try:
         if isinstance(document, str):
             document = _parse(document.removeprefix("\ufeff"))
-    except yaml_text.YamlError as error:
+    except ValueError as error:
         raise ArgumentError(_SUBJECT, [Problem("override", f"is not valid YAML or JSON: {error}.")]) from None
     if document is not None and (not isinstance(document, Mapping) or "override" in document):
         raise ArgumentError(_SUBJECT, [Problem("override", "must be a mapping of prefix, vpcs, vsi or user_data.")])
@@ -79,10 +80,17 @@ def _override(document: Any) -> Mapping[str, Any]:
 def _parse(text: str) -> Any:
     if len(text.encode()) > MAX_OVERRIDE_BYTES:
         raise yaml_text.YamlError(f"it is over {MAX_OVERRIDE_BYTES:,} bytes")
-    with suppress(ValueError, RecursionError):
+    with suppress(json.JSONDecodeError, RecursionError):
         # YAML refuses JSON's tabs and splits its surrogate pairs, so JSON is read by its own parser.
-        text = json.dumps(json.loads(text), ensure_ascii=False) if text.lstrip().startswith("{") else text
+        text = json.dumps(json.loads(text, object_pairs_hook=_unique_keys), ensure_ascii=False)
     return yaml_text.load(text)
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise yaml_text.YamlError(f"the key {key[:80]!r} is already in the mapping")
+    return dict(pairs)
 
 
 def _set(zone: LandingZoneArgs, entry: LandingZoneVsi) -> VsiSetArgs:
