@@ -17,12 +17,12 @@ demo: setup
 	@$(BIN)/python -m tools.demo
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --exclude /test_ components tools conformance
+	$(BIN)/mypy --exclude "/(test_|conftest)" components tools conformance
 	$(BIN)/mypy stacks
 	$(BIN)/mypy policy/__main__.py
 	$(BIN)/mypy __main__.py

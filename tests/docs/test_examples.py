@@ -1,0 +1,44 @@
+"""The manual's examples run, on the real engine."""
+
+from tests.docs.pages import PAGES, blocks
+from tests.samples import raw, raw_server, ref
+from tools.record import sample_report
+from tools.workbench import examples
+
+# CI itself, the install tests and the publish tests run the first three. The last needs Pulumi Cloud.
+NOT_RUN_HERE = ("make ", "pip install ", "onchange policy publish ", "pulumi policy enable ")
+
+
+def test_every_program_deploys_under_the_pack(project, other_project):
+    other_project.up(
+        raw(
+            "openstack.networking.Port",
+            "port",
+            network_id="cluster-network",
+            admin_state_up=True,
+            binding={"vnic_type": "normal"},
+        ),
+        raw_server("server", image_id="rocky-9.5", flavor_name="m1.large", networks=[{"port": ref("port")}]),
+    )
+    ids = {name: state["id"] for name, state in other_project.resources().items()}
+    programs = [program for page in sorted(PAGES) for program in blocks(page, "python")]
+    text = "\n".join(f"exec({program!r}, {{}})" for program in programs)
+    (project.folder / "__main__.py").write_text(
+        text.replace("SERVER_ID", ids["server"]).replace("PORT_ID", ids["port"])
+    )
+    assert len(project.deploy(pack=True)) > len(programs)
+
+
+def test_every_command_succeeds_in_the_readmes_project(project):
+    (project.folder / "__main__.py").write_text(*blocks("README.md", "python"))
+    (project.folder / "policy.json").write_text(*blocks("docs/policy.md", "json"))
+    lines = [line for page in sorted(PAGES) for block in blocks(page, "sh") for line in block.splitlines()]
+    for line in lines:
+        if not line.startswith(NOT_RUN_HERE):
+            project.run("sh", "-c", line)
+    assert "general-compute-0" in project.journal().actions()
+
+
+def test_the_sample_report_is_what_the_review_prints():
+    with examples() as bench:
+        assert f"<!-- sample -->\n{sample_report(bench, 'markdown')}\n<!-- end -->" in PAGES["docs/pull-requests.md"]

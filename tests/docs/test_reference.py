@@ -1,0 +1,70 @@
+"""What the manual lists is what the code has."""
+
+import json
+import re
+
+import pytest
+import typer
+
+from pulumi_onchange import Effect
+from pulumi_onchange.cli import app
+from pulumi_onchange.plugin import COMPONENTS
+from pulumi_onchange.policy.rules import RULES
+from pulumi_onchange.sandbox.cloud import FAULTS
+from tests.docs.pages import PAGES
+from tests.samples import ROOT
+from tools import reference
+
+
+def rows(page, heading):
+    section = PAGES[page].partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    tables = re.findall(r"^\|---.*\n((?:\|.*\n)+)", section, re.MULTILINE)
+    return [[[cell.strip(" `") for cell in row.split("|")[1:-1]] for row in table.splitlines()] for table in tables]
+
+
+def test_each_component_page_has_its_arguments_and_outputs():
+    for page, text in reference.pages():
+        assert page.read_text() == text, "Run `python -m tools.reference`."
+
+
+def test_the_rules():
+    assert rows("docs/policy.md", "Rules") == [[[rule.name, rule.level, rule.description] for rule in RULES]]
+
+
+def test_the_effects_and_each_aspects_intents():
+    assert [row[0] for row in rows("docs/intents.md", "Effects")[0]] == list(Effect)
+    listed = {
+        (kind, aspect): re.findall(r"replace|in_place|ignore", intents.partition("; under")[0])
+        for kind, aspect, intents in rows("docs/intents.md", "Intents")[1]
+    }
+    assert listed == {(c.__name__, aspect): list(its) for c in COMPONENTS for aspect, its in c._aspects.items()}
+
+
+def test_the_flags_and_faults():
+    flags = {param.opts[0] for param in typer.main.get_command(app).commands["review"].params} - {"pulumi_args"}
+    assert {flag for row in rows("docs/pull-requests.md", "Flags")[0] for flag in row[0].split("`, `")} == flags
+    assert set(re.findall(r"([\w-]+):NAME", PAGES["docs/sandbox.md"])) == set(FAULTS)
+
+
+def test_the_catalogs_keys():
+    clouds = [json.loads(file.read_text()) for file in ROOT.glob("components/*/catalog/*.json")]
+    types = [known for cloud in clouds for known in cloud.pop("types").values()]
+    fields = [field for known in types for field in known["fields"].values()]
+    for heading, holders in {"a cloud": clouds, "a type": types, "a field": fields}.items():
+        [table] = rows("docs/catalog.md", f"Keys of {heading}")
+        assert {key for row in table for key in row[0].split("`, `")} == {key for held in holders for key in held}
+
+
+def test_each_known_failure_names_a_test_that_exists():
+    source = "".join(file.read_text() for file in ROOT.glob("tests/**/test_*.py"))
+    named = set(re.findall(r"`(test_\w+)`", PAGES["docs/verification.md"]))
+    assert named
+    assert named <= set(re.findall(r"^def (\w+)", source, re.MULTILINE))
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / file
+        assert target.exists(), file
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
