@@ -8,8 +8,10 @@ from collections import defaultdict
 from tests.samples import ROOT
 
 _PRELUDE = """\
-import gc
+# Collecting garbage, above all at exit, is a quarter of a short run with pulumi_gcp.
+import atexit, gc
 gc.disable()
+atexit.register(gc.freeze)
 
 import pulumi
 import pulumi_onchange as onchange
@@ -48,7 +50,7 @@ class Project:
 
     def __init__(self, folder, sandbox, stack="dev"):
         self.folder, self.sandbox, self.stack, self.cloud = folder, sandbox, stack, sandbox.cloud
-        self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack}
+        self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack, "GOGC": "400"}
         self.env["PYTHONPATH"] += f":{ROOT / 'tests' / 'no_plugins'}"
         self.report = self.output = None
         self._deployed = False
