@@ -11,6 +11,7 @@ from pulumi_onchange import Effect
 from pulumi_onchange.review import markdown, text
 from pulumi_onchange.review.preview import PreviewError, load
 from pulumi_onchange.review.report import Report
+from pulumi_onchange.review.rows import change_rows, deferred_rows
 from tests.review.steps import preview, update, wipe
 
 HOSTILE = st.lists(
@@ -28,7 +29,7 @@ def test_like_members_fold_into_one_row_under_the_verdict():
     }
     report = Report.of(preview(*(wipe(f"node-{i}") for i in range(40)), pending=held))
     assert report.verdict == "40 disks wiped, 12 changes deferred"
-    [row], [deferred] = report.rows, report.deferred_rows
+    [row], [deferred] = change_rows(report.changes), deferred_rows(report.deferred)
     assert (row.what, row.more_names, row.causes) == (
         "40 servers rebuilt, disk wiped",
         37,

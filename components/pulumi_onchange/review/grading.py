@@ -35,6 +35,16 @@ class Change:
     target: Any = None
     """The new inputs. They are never shown; an acceptance is tied to their digest."""
 
+    @property
+    def noun(self) -> str:
+        known = catalog.types().get(self.type)
+        return known.noun if known else "resource"
+
+    @property
+    def is_machine(self) -> bool:
+        known = catalog.types().get(self.type)
+        return bool(known and known.kind == "machine")
+
 
 def grade(steps: list[dict[str, Any]]) -> list[Change]:
     by_urn: dict[str, dict[str, Any]] = {}

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from ..catalog.words import Effect
-from .report import Report, printable
+from .report import Report
+from .rows import change_rows, deferred_rows, printable
 
 LIMIT = 65_536
 _RESERVED = 2_000
@@ -22,9 +23,9 @@ def render(report: Report) -> str:
     violations = [f"| {code(v['level'])} | {code(v['rule'])} | {code(v['message'], 1200)} |" for v in report.violations]
     deferred = [
         f"| {code(row.component)} | {_names(row.members, row.more_members)} | {code(row.aspect)} | {code(row.change)} |"
-        for row in report.deferred_rows
+        for row in deferred_rows(report.deferred)
     ]
-    rows = report.rows
+    rows = change_rows(report.changes)
     changes = (
         f"| {_MARKS.get(row.effect, '🟢')} {row.what} | {_names(row.names, row.more_names)} "
         f"| {'<br>'.join([*map(code, row.causes), *row.notes])} |"

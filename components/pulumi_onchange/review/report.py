@@ -1,50 +1,18 @@
-"""A graded preview: its verdict, its gate, and its changes folded into rows."""
+"""A graded preview: its verdict and its gate."""
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from .. import catalog
 from ..catalog import paths
 from ..catalog.words import Effect, worst
-from .grading import Change, Property, grade
+from .grading import Change, grade
 from .preview import Preview, PreviewError, check_whole
-
-_VERBS = {
-    Effect.DELETE: "deleted",
-    Effect.REPLACE: "replaced",
-    Effect.REBUILD: "wiped",
-    Effect.UNCLASSIFIED: "changed with an unclassified effect",
-    Effect.ROLL: "rolled",
-    Effect.RESTART: "restarted",
-    Effect.UPDATE: "updated",
-    Effect.CREATE: "created",
-}
-_NAMES_SHOWN = 3
-_CAUSES_SHOWN = 6
-
-
-class Row(NamedTuple):
-    """Like changes to like resources."""
-
-    effect: Effect
-    what: str
-    names: list[str]
-    more_names: int
-    causes: list[str]
-    notes: tuple[str, ...]
-
-
-class DeferredRow(NamedTuple):
-    component: str
-    aspect: str
-    members: list[str]
-    more_members: int
-    change: str
+from .rows import VERBS, counted
 
 
 @dataclass(frozen=True)
@@ -93,7 +61,7 @@ class Report:
         return [
             change
             for change in self.changes
-            if (Effect.REBUILD if change.effect is Effect.UNCLASSIFIED and _is_machine(change) else change.effect).rank
+            if (Effect.REBUILD if change.effect is Effect.UNCLASSIFIED and change.is_machine else change.effect).rank
             >= self.fail_on.rank
         ]
 
@@ -122,7 +90,7 @@ class Report:
     def gate(self) -> str | None:
         if not self.gated:
             return None
-        found = f"{_count(len(self.gated), 'change')} at or above {self.fail_on}"
+        found = f"{counted(len(self.gated), 'change')} at or above {self.fail_on}"
         if not self.gate_tripped:
             return f"Accepted: {found}."
         ways = f"add the label `onchange:accept:{self.token}` or pass `--accept {self.token}`"
@@ -130,8 +98,12 @@ class Report:
 
     @property
     def verdict(self) -> str:
-        counts = Counter((change.effect, _noun(change)) for change in self.changes if change.effect in _VERBS)
-        parts = [f"{_count(count, noun)} {_VERBS[effect]}" for (effect, noun), count in counts.items()]
+        counts = Counter(
+            (change.effect, "disk" if change.effect is Effect.REBUILD else change.noun)
+            for change in self.changes
+            if change.effect in VERBS
+        )
+        parts = [f"{counted(count, noun)} {VERBS[effect]}" for (effect, noun), count in counts.items()]
         dropped = sum(any(p.dropped for p in change.properties) for change in self.changes)
         mandatory = sum(violation["level"] == "mandatory" for violation in self.violations)
         for count, noun, tail in (
@@ -140,27 +112,8 @@ class Report:
             (mandatory, "policy violation", ""),
             (len(self.violations) - mandatory, "policy warning", ""),
         ):
-            parts += [_count(count, noun) + tail] if count else []
+            parts += [counted(count, noun) + tail] if count else []
         return ", ".join(parts) or ("No machine changes" if self.changes else "No changes")
-
-    @property
-    def rows(self) -> list[Row]:
-        alike: dict[Any, list[Change]] = {}
-        for change in self.changes:
-            causes = tuple((p.path, p.effect, p.dropped) for p in change.properties)
-            key = (change.effect, change.type, change.parent, change.order, causes, change.notes)
-            alike.setdefault(key, []).append(change)
-        return [_row(changes) for changes in alike.values()]
-
-    @property
-    def deferred_rows(self) -> list[DeferredRow]:
-        alike: dict[tuple[str, str, str], list[str]] = {}
-        for held in self.deferred:
-            key = (held["name"], held["aspect"], _arrow(held["current"], held["target"]))
-            alike.setdefault(key, []).append(held["member"])
-        return [
-            DeferredRow(name, aspect, *_first(members), change) for (name, aspect, change), members in alike.items()
-        ]
 
     def as_json(self) -> dict[str, Any]:
         changes = [
@@ -190,63 +143,3 @@ def _stack_of(preview: Preview) -> str:
     """As `project/stack`, or empty where the preview has no step."""
     urn = str(paths.get(preview, ("steps", 0, "urn")) or "").removeprefix("urn:pulumi:")
     return "/".join(reversed(urn.split("::")[:2]))
-
-
-def _is_machine(change: Change) -> bool:
-    known = catalog.types().get(change.type)
-    return bool(known and known.kind == "machine")
-
-
-def _noun(change: Change) -> str:
-    known = catalog.types().get(change.type)
-    return "disk" if change.effect is Effect.REBUILD else known.noun if known else "resource"
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
-def _first(names: list[str]) -> tuple[list[str], int]:
-    return names[:_NAMES_SHOWN], max(len(names) - _NAMES_SHOWN, 0)
-
-
-def _row(changes: list[Change]) -> Row:
-    first = changes[0]
-    known = catalog.types().get(first.type)
-    what = _count(len(changes), known.noun if known else "resource") + f" {_VERBS.get(first.effect, 'unchanged')}"
-    if first.effect is Effect.REBUILD:
-        what = what.replace("wiped", "rebuilt, disk wiped")
-    elif first.effect is Effect.REPLACE and _is_machine(first):
-        what += ", disk wiped"
-    elif first.effect is Effect.ROLL:
-        what += ", nodes recreated"
-    what += f" ({first.order})" if first.order else ""
-    causes = [
-        _cause(same, first.effect) for same in list(zip(*(c.properties for c in changes), strict=True))[:_CAUSES_SHOWN]
-    ]
-    if len(first.properties) > _CAUSES_SHOWN:
-        causes.append(f"and {len(first.properties) - _CAUSES_SHOWN} more")
-    return Row(first.effect, what, *_first([change.name for change in changes]), causes, first.notes)
-
-
-def _cause(properties: Iterable[Property], effect: Effect) -> str:
-    """One property of several like changes. Its values are shown if they agree."""
-    first, *others = properties
-    agreed = first.values and all(other.values == first.values for other in others)
-    grade = " (dropped)" if first.dropped else f" ({first.effect})" if first.effect is not effect else ""
-    return first.path + (f": {_arrow(*first.values)}" if first.values and agreed else "") + grade
-
-
-def _arrow(*values: Any) -> str:
-    def text(value: Any) -> str:
-        if value is None or paths.is_unknown(value):
-            return "(none)" if value is None else "(known after the update)"
-        return value if isinstance(value, str) else json.dumps(value)
-
-    return " → ".join(map(text, values))
-
-
-def printable(text: str, limit: int = 200) -> str:
-    """One line, with nothing that a terminal or a renderer would act on."""
-    clipped = text if len(text) <= limit else f"{text[: limit - 1]}…"
-    return clipped if clipped.isprintable() else "".join(c if c.isprintable() else " " for c in clipped)

@@ -6,7 +6,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ..catalog.words import Effect
-from .report import Report, printable
+from .report import Report
+from .rows import change_rows, deferred_rows, printable
 
 _MAX_ROWS = 100
 _STYLES = {
@@ -23,7 +24,7 @@ def show(report: Report, console: Console) -> None:
             _names(row.names, row.more_names),
             Text("\n").join([*(Text(printable(c)) for c in row.causes), *(Text(n, "dim") for n in row.notes)]),
         )
-        for row in report.rows
+        for row in change_rows(report.changes)
     ]
     _table(console, ("Effect", "Resources", "Cause"), changes)
     deferred = [
@@ -32,7 +33,7 @@ def show(report: Report, console: Console) -> None:
             _names(row.members, row.more_members),
             Text(printable(row.change)),
         )
-        for row in report.deferred_rows
+        for row in deferred_rows(report.deferred)
     ]
     _table(console, ("Deferred", "Members", "Waiting"), deferred)
     for violation in report.violations[:_MAX_ROWS]:
