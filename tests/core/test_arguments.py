@@ -14,6 +14,10 @@ REFUSALS = {
         ({"imageId": "i"}, "imageId: is not an argument. Did you mean image_id?"),
         ({"flavor": None}, "flavor: is required."),
         ({"flavor": 2}, "flavor: must be text. In YAML, put it in quotes."),
+        ({"image_id": " "}, "image_id: is empty."),
+        ({"images": {"n0": ""}}, "images: is empty for n0."),
+        ({"networks": [NET | {"networkId": "other"}]}, "networkId: is given as network_id too."),
+        ({"nodes": ["a", "a-b"], "extra_volumes": {"b-c": {}, "c": {}}}, "'a-b-c' comes up 2 times"),
         ({"nodes": "n0"}, "nodes: should be a valid list."),
         ({"nodes": ["Node_0"]}, "'Node_0' is not a valid name"),
         ({"nodes": [f"n{i}" for i in range(10_001)]}, "at most 10000 items"),
@@ -58,10 +62,14 @@ REFUSALS = {
         ),
         ({"node_count": 1, "initial_node_count": 1}, "GKE refuses both"),
         ({"version": 1.33}, "put it in quotes"),
+        ({"autoscaling": {"min_node_count": 3, "max_node_count": 2}}, "max_node_count: must be at least 3."),
         ({"name": "Pool"}, "not a valid name"),
         ({"import_id": "id"}, "adopted: must be true"),
     ],
     "VsiSet": [
+        ({"vsi_per_subnet": False}, "vsi_per_subnet: must be a number, not true or false."),
+        ({"volumes": {"Data": {"capacity": 1}}}, "volumes: 'Data' is not a valid name"),
+        ({"reserved_ips": {"n0-001": "10.0.0.300"}}, "n0-001 is not an IP address"),
         ({"prefix": "x" * 60}, "up to 63"),
         ({"subnets": [subnet("a"), subnet("a")]}, "'a' comes up 2 times"),
         ({"vsi_per_subnet": 10**9}, "must be from 0 to 10000"),
@@ -108,6 +116,12 @@ def test_an_output_cannot_decide_which_resources_exist(declare):
     assert "nodes: decides which resources exist" in str(refusal(declare, "ComputeGroup", bad))
 
 
+def test_an_ignored_machine_cannot_be_inside_one_output(declare):
+    bad = arguments("GkeNodePool", node_config=pulumi.Output.from_input({}), on_change={"machine": "ignore"})
+    assert "Make it a dict whose values are Outputs" in str(refusal(declare, "GkeNodePool", bad))
+
+
 def test_a_missing_ibm_sdk_gives_the_command_that_generates_it(declare, monkeypatch):
     monkeypatch.setitem(sys.modules, "pulumi_ibm", None)
-    assert "pulumi package add terraform-provider ibm-cloud/ibm" in str(refusal(declare, "VsiSet", arguments("VsiSet")))
+    with pytest.raises(pulumi.RunError, match="pulumi package add terraform-provider ibm-cloud/ibm"):
+        onchange.VsiSet("a", arguments("VsiSet"))

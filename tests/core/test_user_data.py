@@ -104,8 +104,13 @@ def test_joined_cloud_config_means_what_its_parts_mean(settings):
         ("# cloud-config\nsomething: 1\n", "first line #cloud-config"),
         ("# Our users\n#cloud-config\nusers: []\n", "first line #cloud-config"),
         ("runcmd:\n  - hunter2\n", "first line #cloud-config"),
+        ("growpart: {mode: auto}\n", "first line #cloud-config"),
+        ("#cloud-config password: hunter2 runcmd: [a]\n", "where they are a comment"),
+        ("#cloud-config\npassword: !hunter2'x\n", "line 2, column 11"),
+        ("#cloud-config\npassword: !!bool hunter2\n", "put it in quotes"),
+        ("#cloud-config\na: 1\n---\nb: 2\n", "line 3, column 1: found another document"),
     ],
-    ids=range(11),
+    ids=range(16),
 )
 def test_bad_text_is_refused_with_its_place_and_never_quoted(text, words):
     with pytest.raises(UserDataError) as refusal:

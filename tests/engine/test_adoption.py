@@ -70,9 +70,18 @@ def test_a_vsi_with_its_addresses_and_volume(project, other_project):
     assert ids_of(project)["a-n0-001"] == old["vsi"]
 
 
-def test_a_gce_instance_with_its_script_byte_for_byte(project, other_project):
+def test_a_gce_instance_with_its_disk_and_its_script_byte_for_byte(project, other_project):
     script = "#!/bin/sh\r\ndate\r\n\r\n"
     standard = {"provisioning_model": "STANDARD", "automatic_restart": True}
-    other_project.up(raw_gce("old", name="a-n0", metadata_startup_script=script, scheduling=standard))
-    ids = {"n0": {"instance": ids_of(other_project)["old"]}}
-    adopt(project, "GceInstanceSet", {"startup_script": script, "user_data_exact": True}, ["n0"], import_ids=ids)
+    disks = [{"source": ref("disk", "self_link"), "device_name": "data"}]
+    other_project.up(
+        raw("gcp.compute.Disk", "disk", name="olddata", zone="europe-west4-a", type="pd-balanced", size=10),
+        raw_gce("old", name="a-n0", metadata_startup_script=script, scheduling=standard, attached_disks=disks),
+    )
+    old = ids_of(other_project)
+    ids = {"n0": {"instance": old["old"], "disks": {"data": old["disk"]}}}
+    settings = {"startup_script": script, "data_disks": {"data": {"size": 10, "names": {"n0": "olddata"}}}}
+    project.write(component("GceInstanceSet", **settings, spot=True, adopted=["n0"], import_ids=ids))
+    project.pulumi("preview", status="failure")
+    assert project.output.count("so it would be replaced once") >= 2
+    adopt(project, "GceInstanceSet", settings | {"user_data_exact": True}, ["n0"], import_ids=ids)

@@ -63,9 +63,21 @@ def test_the_wrong_os_afterwards_fails_and_is_not_wiped_again_until_a_refresh(pr
 
 
 def test_hardware_is_cancelled_only_when_that_is_allowed(project):
-    project.up(server())
+    project.up(server(private_network_only=True, ssh_key_ids=[1]))
+    assert project.up(server(ssh_key_ids=[2])) == []
+    assert set(project.pending()["a"]) == {"private_network_only", "ssh_key_ids"}
     assert project.fails(server(hostname="b", **ROCKY), saying="set allow_replacement") == []
     assert project.deploy(server(hostname="b", allow_replacement=True, **ROCKY)).actions() == {
         "a": ["create", "delete"]
     }
     assert project.live("a")["osReferenceCode"] == "ROCKY_9_64"
+
+
+def test_correcting_a_wrong_id_cancels_nothing(project, other_project):
+    other_project.up(raw_bare_metal("a"), raw_bare_metal("payroll"))
+    ids = {name: state["id"] for name, state in other_project.resources().items()}
+    assert project.fails(server(import_id=ids["payroll"]), saying="If the imported id is right") == []
+    assert project.up(server(import_id=ids["a"])) == []
+    assert project.resources()["a"]["id"] == ids["a"]
+    assert project.up(server()) == []
+    assert not project.resources()["a"].get("retainOnDelete")

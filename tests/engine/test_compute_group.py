@@ -1,4 +1,4 @@
-from tests.samples import component, raw
+from tests.samples import component, raw, secret
 
 TWO_NETWORKS = [
     {"name": "net", "network_id": "net-1", "ip_addresses": {"n0": "10.0.0.10", "n1": "10.0.0.11"}},
@@ -70,11 +70,11 @@ def test_a_new_network_or_a_new_pin_replaces_and_the_review_names_the_cause(proj
     assert causes["b-n0"] == [{"path": "availabilityZoneHints", "effect": "replace"}]
 
 
-def test_a_floating_ip_moves_between_nodes_and_stays_associated(project):
+def test_a_floating_ip_moves_between_nodes_and_stays_associated_however_it_is_given(project):
     project.up(group(nodes=["n0", "n1"], floating_ips={"n0": "203.0.113.1"}))
-    journal = project.deploy(group(nodes=["n0", "n1"], floating_ips={"n1": "203.0.113.1"}))
-    assert journal.actions() == {"a-203.0.113.1": ["update"]}
-    assert project.live("a-203.0.113.1")["portId"] == project.resources()["a-n1-net"]["id"]
+    [moved] = project.deploy(group(nodes=["n0", "n1"], floating_ips={"n1": secret("203.0.113.1")}))
+    assert (moved["action"], "203" in moved["name"]) == ("update", False)
+    assert project.live(moved["name"])["portId"] == project.resources()["a-n1-net"]["id"]
 
 
 def test_a_volume_grows_and_dropping_its_size_does_not_delete_it(project):

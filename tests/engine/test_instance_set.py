@@ -1,4 +1,4 @@
-from tests.samples import component, members, raw_gce, unknown
+from tests.samples import Code, component, members, raw_gce, unknown
 
 FAMILY = "projects/mine/global/images/family/web"
 
@@ -20,6 +20,7 @@ def test_addresses_and_disks_survive_a_first_script_and_cannot_be_lost_to_a_new_
         before["attachedDisks"],
     )
     assert project.fails(instances(**whole, zone="europe-west4-b"), saying="would destroy the disk a-n0-data") == []
+    assert project.fails(instances(**whole | {"subnetwork": "db"}), saying="would destroy the address") == []
 
 
 def test_a_family_replaces_a_raw_instance_for_no_reason_but_ours_only_when_it_is_changed(project, other_project):
@@ -29,7 +30,7 @@ def test_a_family_replaces_a_raw_instance_for_no_reason_but_ours_only_when_it_is
     assert phantom["notes"][0].startswith("No input changed")
 
     project.deploy(instances(image=FAMILY), pack=True)
-    assert project.up(flags=["--refresh"]) == []
+    assert project.up(instances(image=Code(f"pulumi.Output.concat({FAMILY!r})")), flags=["--refresh"]) == []
     other = "projects/debian-cloud/global/images/family/debian-13"
     assert project.deploy(instances(image=other)).actions() == {"a-n0": ["delete", "create"]}
     assert project.live("a-n0")["bootDisk"]["initializeParams"]["image"].endswith("debian-13-v1")

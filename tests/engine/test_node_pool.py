@@ -7,7 +7,7 @@ import pulumi_gcp
 from pulumi_onchange import catalog
 from pulumi_onchange.catalog import paths
 from pulumi_onchange.core.arguments import members_of
-from tests.samples import component
+from tests.samples import Code, component
 
 POOL = catalog.types()["gcp:container/nodePool:NodePool"]
 
@@ -92,3 +92,9 @@ def test_a_replaced_pool_drains_within_budgets_and_the_review_warns_of_its_start
     [change] = project.report["changes"]
     assert change["order"] == "create first"
     assert "The new pool starts with 1 nodes a zone, and the old one has 8." in change["notes"]
+
+
+def test_a_version_is_applied_when_an_output_turns_auto_upgrade_off(project):
+    management = {"auto_upgrade": Code("pulumi.Output.from_input(False)")}
+    project.up(pool(version="1.33", management=management))
+    assert project.up(pool(version="1.34", management=management)).actions() == {"a": ["roll"]}

@@ -120,3 +120,9 @@ def test_depending_on_a_component_waits_for_every_member_and_no_other_cloud_is_i
     )
     assert journal[-1]["name"] == "after"
     assert len(project.resources()["after"]["dependencies"]) >= 6
+
+
+def test_retaining_reaches_the_children_and_warns_of_what_a_replacement_would_do(project):
+    project.up(component("ComputeGroup", "a", {"retain_on_delete": True}))
+    assert "a replaced member keeps running outside the stack" in project.output
+    assert project.up("") == []

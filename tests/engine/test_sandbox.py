@@ -88,6 +88,16 @@ def test_the_cloud_lasts_drifts_and_fails_on_request_and_stack_files_stay_as_the
     assert (tmp_path / "Pulumi.dev.yaml").read_text() == settings
 
 
+@pytest.mark.parametrize("encryption", ["", "secretsprovider: hashivault://key\nencryptedkey: abc\n"])
+def test_a_real_stacks_file_is_neither_encrypted_anew_nor_deleted(tmp_path, encryption):
+    settings = f"{encryption}config:\n  p:token:\n    secure: AAAB\n"
+    (tmp_path / "Pulumi.yaml").write_text("name: p\nruntime: python\n")
+    (tmp_path / "Pulumi.prod.yaml").write_text(settings)
+    for words in (["init", "prod"], ["rm", "prod", "--yes"]):
+        assert sandboxed(tmp_path, "--", "pulumi", "stack", *words).returncode == 0
+        assert (tmp_path / "Pulumi.prod.yaml").read_text() == settings
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

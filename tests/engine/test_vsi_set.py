@@ -34,9 +34,20 @@ def test_what_the_provider_hides_is_pending_and_said(project):
     }
 
 
-def test_a_change_that_would_destroy_a_data_volume_is_refused_before_anything_is_touched(project):
+def test_a_change_that_would_destroy_a_volume_or_an_address_is_refused_before_anything_is_touched(project):
     project.up(vsis())
     moved = [{"name": name, "id": "elsewhere", "zone": "eu-de-3"} for name in ("n0", "n1")]
-    journal = project.fails(vsis(subnets=moved), saying="from eu-de-1 to eu-de-3 would destroy the volume")
-    assert "delete" not in [entry["action"] for entry in journal]
+    assert project.fails(vsis(subnets=moved), saying="from eu-de-1 to eu-de-3 would destroy the volume") == []
     assert "Traceback" not in project.output
+    nearby = [subnet(name) | {"id": "elsewhere"} for name in ("n0", "n1")]
+    assert project.fails(vsis(subnets=nearby), saying="would destroy the reserved IP") == []
+    assert project.fails(vsis(volumes={}, resource_group_id="other"), saying="destroy the network interface") == []
+    custom = {"data": {"capacity": 10, "profile": "custom"}}
+    renamed = project.fails(vsis(volumes=custom, prefix="b"), saying="to custom would destroy the volume")
+    assert {entry["action"] for entry in renamed} <= {"update"}
+
+
+def test_a_volumes_key_that_is_taken_away_is_pending(project):
+    project.up(component("VsiSet", volumes={"data": {"capacity": 10, "encryption_key": "crn"}}))
+    assert project.up(component("VsiSet", volumes={"data": {"capacity": 10}})) == []
+    assert project.pending() == {"n0-001": {"a-n0-001-data.encryption_key": {"current": "crn", "target": None}}}

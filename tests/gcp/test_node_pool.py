@@ -1,4 +1,6 @@
+import pulumi
 import pulumi_gcp
+import pytest
 
 from pulumi_onchange import GkeNodePool, GkeNodePoolArgs
 from pulumi_onchange.core.arguments import members_of
@@ -15,12 +17,23 @@ def test_blocks_can_be_dicts_in_either_spelling_or_the_sdks_classes(declare):
         "camel": {"machineType": "small", "metadata": {"my_key": "a"}},
         "typed": pulumi_gcp.container.NodePoolNodeConfigArgs(machine_type="small", metadata={"my_key": "a"}),
     }
+    forms |= {f"later-{name}": pulumi.Output.from_input(form) for name, form in forms.items()}
     made = declare(lambda: [GkeNodePool(f"{n}!", arguments("GkeNodePool", node_config=c)) for n, c in forms.items()])
     configs = [inputs["nodeConfig"] for inputs in made.values() if inputs]
-    assert configs == [{"machineType": "small", "metadata": {"my_key": "a", "disable-legacy-endpoints": "true"}}] * 3
+    assert configs == [{"machineType": "small", "metadata": {"my_key": "a", "disable-legacy-endpoints": "true"}}] * 6
 
 
 def test_the_stem_of_a_name_is_frozen_and_budgets_can_be_waived(declare):
     drain = [{"respect_pdb_during_node_pool_deletion": False}]
     made = declare(lambda: GkeNodePool("GPU Pool", arguments("GkeNodePool", node_drain_configs=drain)))
     assert made["gpu-pool-63a4"]["nodeDrainConfigs"] == [{"respectPdbDuringNodePoolDeletion": False}]
+
+
+@pytest.mark.parametrize(
+    ("place", "start"),
+    [({}, 3), ({"location": "europe-west4-a"}, 7), ({"node_locations": ["europe-west4-a", "europe-west4-b"]}, 4)],
+)
+def test_a_new_pool_starts_with_its_total_minimum_spread_over_its_zones(declare, place, start):
+    limits = {"total_min_node_count": 7, "total_max_node_count": 20}
+    made = declare(lambda: GkeNodePool("a", arguments("GkeNodePool", autoscaling=limits, name="p", **place)))
+    assert [inputs["initialNodeCount"] for inputs in made.values() if inputs] == [start]

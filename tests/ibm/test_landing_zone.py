@@ -64,3 +64,9 @@ def test_mistakes_fail_at_the_entry_point(bad, words):
     with pytest.raises(ArgumentError) as refusal:
         landing_zone_sets(zone(**bad))
     assert words in str(refusal.value)
+
+
+def test_json_text_keeps_the_characters_that_yaml_would_fold():
+    text = "#!/bin/sh\necho '\x85 \u2028  \x7f'\n"
+    override = json.dumps({"user_data": {"workload": text}})
+    assert landing_zone_sets(zone(override=override))["app"]["user_data"] == text

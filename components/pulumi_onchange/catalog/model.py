@@ -18,7 +18,8 @@ class Field:
     sticky: bool = False
     opaque: bool = False
     grows_only: bool = False
-    compare: Literal["sha1", "prefix"] | None = None
+    compare: Literal["sha1", "prefix", "link"] | None = None
+    default: Any = None
     live: str | None = None
     max_bytes: int | None = None
     terraform: str | None = None

@@ -8,6 +8,7 @@ import typing
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from functools import cache
+from ipaddress import ip_address
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, NotRequired, TypeVar, Union, cast
 
@@ -59,6 +60,9 @@ def validate(
         if args.get(key) is None:
             problems += [Problem(key, "is required.")] if required else []
             continue
+        if required and isinstance(args[key], str) and not args[key].strip():
+            problems.append(Problem(key, "is empty. Give it a value."))
+            continue
         try:
             clean[key] = _adapter((types or {}).get(key, hint)).validate_python(args[key])
         except pydantic.ValidationError as error:
@@ -101,16 +105,29 @@ def check_range(argument: str, value: object, least: float, most: float | None =
         yield Problem(argument, f"must be from {least} to {most}." if most else f"must be at least {least}.")
 
 
+def check_addresses(argument: str, addresses: Mapping[str, object]) -> Iterator[Problem]:
+    holders: dict[str, str] = {}
+    for member, address in addresses.items():
+        if not isinstance(address, str):
+            continue
+        try:
+            ip_address(address)
+        except ValueError:
+            yield Problem(argument, f"the value for {member} is not an IP address.")
+        if holders.setdefault(address, member) != member:
+            yield Problem(argument, f"{holders[address]} and {member} have the same address. Give each its own.")
+
+
 def _problem(key: str, detail: Any) -> Problem:
     where, reason = paths.show((key, *detail["loc"])), detail["msg"].removeprefix("Value error, ")
     if detail["type"] == "missing":
         reason = "is required"
     elif detail["type"] == "string_type" and isinstance(detail["input"], int | float):
         reason = "must be text. In YAML, put it in quotes"
-    elif detail["type"] == "is_instance_of":
-        reason = "is not a known key. " + detail["ctx"]["class"]
     elif is_deferred(detail["input"]):
         reason = "decides which resources exist, so it must be a plain value, not an Output"
+        if detail["type"] == "dict_type":
+            reason = "must be a plain dict, not an Output. Put the Outputs in its values"
     return Problem(where, reason.replace("Input should", "should").rstrip(".") + "." * (reason[-1] != "?"))
 
 
@@ -147,11 +164,21 @@ def _model(hint: Any) -> Any:
         return Annotated[list[_model(parts[0])], pydantic.Field(max_length=MAX_MEMBERS)]  # type: ignore[misc]
     if typing.is_typeddict(hint) or getattr(hint, "__name__", "").endswith("Args"):
         return _object(hint)
-    return hint
+    return Annotated[hint, pydantic.BeforeValidator(_not_a_flag)] if hint in (int, float) else hint
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number, not true or false")
+    return value
 
 
 def _or_deferred(value: Any, check: Callable[[Any], Any]) -> Any:
     return pulumi.Output.from_input(value) if is_deferred(value) else check(value)
+
+
+def _error(key: object, reason: str) -> Any:
+    return {"type": "value_error", "loc": (str(key),), "input": None, "ctx": {"error": reason}}
 
 
 def _object(shape: Any) -> Any:
@@ -163,12 +190,10 @@ def _object(shape: Any) -> Any:
         value = vars(value) if not typing.is_typeddict(shape) and isinstance(value, shape) else value
         if not isinstance(value, Mapping):
             return inner(value)
+        twice = [key for key in value if spelling.get(key, key) != key and spelling[key] in value]
+        errors = [_error(key, f"is given as {spelling[key]} too. Keep one") for key in twice]
         value = {spelling.get(key, key): member for key, member in value.items()}
-        errors: list[Any] = [
-            {"type": "is_instance_of", "loc": (str(key),), "input": None, "ctx": {"class": suggest(key, members)}}
-            for key in value
-            if key not in members
-        ]
+        errors += [_error(key, f"is not a known key. {suggest(key, members)}") for key in value if key not in members]
         # None means absent, except where the annotation gives it a meaning of its own.
         nullable = {key for key, (hint, _) in members.items() if NoneType in typing.get_args(hint)}
         kept = nullable if typing.is_typeddict(shape) else ()

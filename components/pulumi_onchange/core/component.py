@@ -11,7 +11,7 @@ from .. import catalog
 from ..catalog.intents import options_for
 from ..catalog.words import Intent
 from . import drift, raw, sdk_internals
-from .arguments import Args, ArgumentError, Check, Problem, check_keys, check_range, validate
+from .arguments import Args, Check, Problem, check_keys, check_range, validate
 from .fleet import Fleet
 from .inputs import lift
 
@@ -23,6 +23,10 @@ _UNREACHING_OPTIONS = {
     "delete_before_replace": "The component orders each replacement itself, so remove it.",
     "import_": "Give the ids among the arguments instead.",
 }
+_RETAINED = (
+    "With retain_on_delete, a replaced member keeps running outside the stack and holds the addresses and volumes "
+    "that its successor needs. Remove the option, in an update of its own, before a change that replaces."
+)
 
 
 class Component(pulumi.ComponentResource):
@@ -44,13 +48,15 @@ class Component(pulumi.ComponentResource):
         types: Mapping[str, Any] | None = None,
     ) -> Args:
         """Checks everything, and only then registers the component."""
-        self._opts = opts or pulumi.ResourceOptions()
+        self._own_name, self._opts = name, opts or pulumi.ResourceOptions()
         kind = next(cls.__name__ for cls in type(self).__mro__ if Component in cls.__bases__)
         self._subject = f"{kind} {name!r}"
         own: list[Check[Args]] = [self._check_intents, self._check_options, _check_rolling]
         clean = validate(self._subject, shape, args, [*checks, *own], types)
         pulumi.ComponentResource.__init__(self, f"onchange:index:{kind}", name, None, opts)
         raw.attest_after_transforms(self, self._opts)
+        if self._opts.retain_on_delete and catalog.types()[self._machine].delete_first:
+            pulumi.log.warn(_RETAINED, self)
         return clean
 
     def _fleet(self, args: Mapping[str, Any], adopted: Collection[str] = (), **intents: Intent) -> Fleet:
@@ -77,7 +83,7 @@ class Component(pulumi.ComponentResource):
         if args.get(argument):
             pulumi.log.warn(
                 f"Remove {argument}, but not adopted, once this update is done. Until then Pulumi "
-                "replaces no imported resource, and settings that an import cannot read are held back.",
+                "replaces or deletes no imported resource, and settings that an import cannot read are held back.",
                 self,
             )
 
@@ -115,6 +121,8 @@ def check_members(args: Mapping[str, Any], members: Collection[str], *keyed: str
     """Arguments that are keyed by member must name members, and an import must be an adoption."""
     for argument in ("images", "import_ids", "adopted", *keyed):
         yield from check_keys(argument, args.get(argument, ()), members, "member")
+    if blank := [member for member, image in args.get("images", {}).items() if isinstance(image, str) and not image]:
+        yield Problem("images", f"is empty for {', '.join(blank)}. Give an image, or remove the entry.")
     if forgotten := sorted({*args.get("import_ids", ())} - {*args.get("adopted", ())}):
         yield Problem(
             "adopted",
@@ -131,4 +139,4 @@ def sdk(module: str, install: str) -> Any:
     except ModuleNotFoundError as error:
         if error.name != module:
             raise
-        raise ArgumentError("The component", [Problem(module, f"is not installed. {install}")]) from None
+        raise pulumi.RunError(f"{module} is not installed. {install}") from None

@@ -37,6 +37,8 @@ class Watch:
         first, *rest = (self.field.live,) if self.field.live else self.path
         current = await _read(getattr(self.resource, paths.snake(str(first))), rest)
         target = await _read(self.inputs, self.path)
+        if target.known and target.value is None:
+            target = target._replace(value=self.field.default)
         if self.field.live and not current.known:
             return None
         may_be_echo = current.value == target.value is not None and not (
@@ -67,6 +69,8 @@ class Watch:
             return bool(current == _sha1(target))
         if self.field.compare == "prefix":
             return target in ("latest", current) or str(current).startswith((f"{target}.", f"{target}-"))
+        if self.field.compare == "link":
+            return str(current).rpartition("/")[2] == str(target).rpartition("/")[2]
         if isinstance(current, list):
             return sorted(current) == sorted(target)
         if isinstance(current, str) and not self.field.opaque:

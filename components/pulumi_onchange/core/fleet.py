@@ -12,9 +12,9 @@ from ..catalog import paths
 from ..catalog.intents import Options, options_for
 from ..catalog.model import ResourceType
 from ..catalog.words import Effect, Intent
-from . import drift
-from .arguments import ArgumentError, Problem
+from . import drift, guards
 from .drift import Watch
+from .guards import Guard
 from .inputs import given, lift
 
 Child = TypeVar("Child", bound=pulumi.CustomResource)
@@ -79,9 +79,10 @@ class Fleet:
 class Member:
     """One machine, and the addresses, volumes and attachments that go with it."""
 
-    def __init__(self, fleet: Fleet, key: str, adopted: bool, gate: Gate | None) -> None:
+    def __init__(self, fleet: Fleet, key: str, adopted: bool, turn: Gate | None) -> None:
         self._fleet, self._key, self._adopted = fleet, key, adopted
-        self._gate = gate
+        self._turn = turn
+        self._checked: Gate | None = None
         self.tail: list[pulumi.CustomResource] = []
         """The machine and what is attached after it: the member is available once they are done."""
 
@@ -92,75 +93,86 @@ class Member:
         inputs: Mapping[str, Any],
         *,
         import_id: str | None = None,
-        watch: Mapping[str, str] | None = None,
+        watch: Mapping[str, str] = {},
         extra: Options = Options(),  # noqa: B008 (frozen)
-        guard: bool = True,
+        guard: str | None = "remove it in one update and add it in the next",
         aliases: Sequence[pulumi.Alias] = (),
     ) -> Child:
-        """`watch` gives, by their label in `pending`, the paths to report when their changes are held."""
+        """`watch` gives, by their label in `pending`, the paths to report when their changes are held.
+
+        `guard` says how to get past the refusal of a change that would destroy the child. None allows the change.
+        """
         fleet, known = self._fleet, _catalog_type(child_class.__module__, child_class.__name__)
-        guarded = tuple(known.guarded) if guard else ()
-        extra = extra | Options(ignore=guarded) if guarded else extra
+        extra = extra | Options(ignore=tuple(known.guarded)) if guard and known.guarded else extra
         options = fleet.options(known, extra, self._adopted, bool(import_id))
         is_machine = known.kind in ("machine", "pool")
-        waits = known.delete_first or known.kind == "action"
+        disruptive = known.delete_first or known.kind == "action"
         opts = pulumi.ResourceOptions(
             parent=fleet.component,
-            depends_on=self._gate if waits else None,
+            depends_on=_both(self._checked, self._turn if disruptive else None),
             ignore_changes=options.ignore_changes,
             replace_on_changes=list(options.replace),
             replacement_trigger=_trigger(inputs, options.trigger),
             delete_before_replace=known.delete_first,
             import_=import_id,
             aliases=list(aliases) or None,
-            retain_on_delete=fleet.opts.retain_on_delete,
+            # Correcting a wrong id would otherwise delete what was imported by mistake.
+            retain_on_delete=bool(import_id) or fleet.opts.retain_on_delete,
             deleted_with=fleet.opts.deleted_with,
             custom_timeouts=fleet.opts.custom_timeouts if is_machine else None,
         )
         child = child_class(name, opts=opts, **given(**inputs))
         if is_machine or self.tail:
             self.tail.append(child)
-        for label, text in (watch or {}).items():
+
+        def watched(text: str) -> Watch:
             path = paths.parse(text)
-            field = known.field_at(path)
-            if field and (options.ignores(path) or field.effect is Effect.NONE or field.live):
-                fleet.watches.append((self._key, label, Watch(child, inputs, path, field, options.ignore)))
-        if checked := [path for path in guarded if path not in known.unread]:
-            self.wait_for(self._guard(known, child, inputs, checked))
+            [field] = known.fields_at(path)
+            return Watch(child, inputs, path, field, options.ignore)
+
+        checks = []
+        for label, held in ((label, watched(text)) for label, text in watch.items()):
+            if options.ignores(held.path) or held.field.effect is Effect.NONE or held.field.live:
+                fleet.watches.append((self._key, label, held))
+            if import_id and _replaces_later(held, options, fleet.options(known, extra, self._adopted, False)):
+                checks.append(Guard(label, held, guards.AGAINST_LATE_REPLACEMENT))
+        for text in known.guarded if guard else ():
+            argument = paths.snake(text)
+            if inputs.get(argument) is not None:
+                reason = guards.against_loss(known.noun, guard or "", bool(import_id))
+                checks.append(Guard(argument, watched(text), reason))
+            elif not (self._adopted or known.fields[(text,)].sticky):
+                fleet.watches.append((self._key, argument if is_machine else f"{name}.{argument}", watched(text)))
+        if checks:
+            self.wait_for(guards.check(fleet.subject, checks))
         return child
 
     def wait_for(self, check: pulumi.Input[Any]) -> None:
-        """Holds back the member's later, destructive steps until the check has passed."""
+        """Holds back the member's later children until the check has passed."""
         checking = pulumi.Output.from_input(check)
 
-        async def gate(earlier: Gate | None) -> list[pulumi.Resource]:
+        async def passed() -> list[pulumi.Resource]:
             await checking.future()
-            return await earlier if earlier else []
+            return []
 
-        self._gate = asyncio.ensure_future(gate(self._gate))
+        self._checked = _both(self._checked, asyncio.ensure_future(passed()))
 
-    async def _guard(self, known: ResourceType, child: Child, inputs: Mapping[str, Any], guarded: list[str]) -> None:
-        """Stops the update, before the member is touched, where a change would cost data or hardware."""
-        problems = []
-        for path in map(paths.parse, guarded):
-            argument = paths.snake(str(path[0]))
-            if inputs.get(argument) is None:
-                continue
-            change = await Watch(child, inputs, path, known.fields[path]).difference()
-            if change and change["target"] != paths.UNKNOWN:
-                fix = (
-                    "set allow_replacement"
-                    if known.kind == "machine"
-                    else "remove it in one update and add it in the next"
-                )
-                reason = (
-                    f"changing it from {change['current']} to {change['target']} would destroy the "
-                    f"{known.noun} {child.pulumi_resource_name}. Put the old value back, or, to lose "
-                    f"the {known.noun}, {fix}."
-                )
-                problems.append(Problem(argument, reason))
-        if problems:
-            raise ArgumentError(self._fleet.subject, problems)
+
+def _both(first: Gate | None, second: Gate | None) -> Gate | None:
+    if not (first and second):
+        return first or second
+
+    async def opened() -> list[pulumi.Resource]:
+        await asyncio.gather(first, second)
+        return []
+
+    return asyncio.ensure_future(opened())
+
+
+def _replaces_later(watch: Watch, now: Options, later: Options) -> bool:
+    """Whether the import hides a difference that would replace the machine once its id is removed."""
+    replaces = watch.field.effect is Effect.REPLACE or later.stamped(watch.path) is Intent.REPLACE
+    return replaces and now.ignores(watch.path) and not later.ignores(watch.path)
 
 
 def _trigger(inputs: Mapping[str, Any], hidden: Sequence[str]) -> Any:

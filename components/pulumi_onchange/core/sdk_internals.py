@@ -3,7 +3,7 @@
 import asyncio
 import copy
 import gc
-from typing import cast
+from typing import Any, cast
 
 import pulumi
 from google.protobuf.struct_pb2 import Value
@@ -25,6 +25,14 @@ def start_registrations() -> None:
     again each time that one resolves, which is quadratic in the size of the fleet.
     """
     _sync_await(asyncio.sleep(0))
+
+
+def value_now(value: pulumi.Input[Any]) -> Any:
+    """Waits for an input that decides a child's name or options, which cannot be outputs. None if it is unknown.
+
+    Declaring the child later instead would hide it from `depends_on=[component]`.
+    """
+    return _sync_await(value.future()) if isinstance(value, pulumi.Output) else value
 
 
 async def has_output(resource: pulumi.Resource, key: str) -> bool:

@@ -19,11 +19,16 @@ _IS_MIME = re.compile(r"(content-type|mime-version):|from ", re.IGNORECASE)
 _HAS_OTHER_HEADER = re.compile(
     r"\s*(#!|#include|#cloud-(boothook|config-)|#part-handler|#ps1|## *template:|rem cmd|<powershell>)", re.IGNORECASE
 )
+_CLOUD_CONFIG_KEYS = (
+    "ansible|apk_repos|apt|bootcmd|ca_certs|chef|chpasswd|device_aliases|disable_root|disk_setup|drivers"
+    "|final_message|fqdn|fs_setup|groups|growpart|hostname|keyboard|locale|lxd|manage_etc_hosts|manage_resolv_conf"
+    "|mounts|ntp|package_(update|upgrade|reboot_if_required)|packages|password|phone_home|power_state"
+    "|prefer_fqdn_over_hostname|preserve_hostname|puppet|random_seed|resize_rootfs|resolv_conf|rh_subscription"
+    "|rsyslog|runcmd|salt_minion|snap|ssh_(authorized_keys|deletekeys|import_id|keys|pwauth)|swap|timezone"
+    "|ubuntu_(advantage|pro)|users|wireguard|write_files|yum_repos|zypper"
+)
 _LOOKS_LIKE_CLOUD_CONFIG = re.compile(
-    r"^\s*#\s*cloud[-_ ]?config\s*$|^[ \t{\"]*(apt|bootcmd|ca_certs|chpasswd|disk_setup|final_message|fqdn"
-    r"|fs_setup|groups|hostname|locale|mounts|ntp|package_(update|upgrade)|packages|password|power_state"
-    r"|runcmd|ssh_(authorized_keys|keys|pwauth)|timezone|users|write_files|yum_repos)\"?:(\s|$)",
-    re.IGNORECASE | re.MULTILINE,
+    rf"^\s*#\s*cloud[-_ ]?config\s*$|^[ \t{{\"]*({_CLOUD_CONFIG_KEYS})\"?:(\s|$)", re.IGNORECASE | re.MULTILINE
 )
 
 
@@ -52,7 +57,11 @@ def prepare(text: str | None, limit: int | None, exact: bool = False, cloud_init
     clean = normalise(text)
     check_size(text if exact else clean, limit)
     if cloud_init and is_cloud_config(clean):
-        settings(clean)
+        if not settings(clean) and not _HEADER_LINE.match(clean):
+            raise UserDataError(
+                "has its settings on the #cloud-config line, where they are a comment. "
+                "Put each on a line of its own; in YAML, write the text after | and not >."
+            )
         clean = _HEADER_LINE.sub(HEADER, clean)
     elif cloud_init and _lacks_header(clean):
         raise UserDataError("looks like cloud-config, which cloud-init would skip. Make its first line #cloud-config.")

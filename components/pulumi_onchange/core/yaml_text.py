@@ -18,17 +18,19 @@ def load(text: str) -> Any:
     try:
         _check_structure(text)
         return yaml.safe_load(text)
+    except yaml.constructor.ConstructorError as error:
+        raise _at(error.problem_mark, "a tag or key that cannot be read; put it in quotes") from None
     except yaml.MarkedYAMLError as error:
         # The text may be a secret, so only the parser's own words and single characters are kept.
         problem = re.sub(r"""(['"])(?!<[a-z ]+>\1)[^\s'"]{3,}\1""", "(hidden)", error.problem or "")
-        raise _at(error.problem_mark, problem) from None
+        raise _at(error.problem_mark, problem.removeprefix("but ")) from None
     except yaml.reader.ReaderError as error:
         before = text[: error.position].split("\n")
         raise YamlError(f"line {len(before)}, column {len(before[-1]) + 1}: a control character") from None
     except YamlError:
         raise
-    except ValueError:
-        raise YamlError("a date or a number is out of range; put it in quotes") from None
+    except (ValueError, LookupError, AttributeError):
+        raise YamlError("a date, a number or a tagged value cannot be read; put it in quotes") from None
 
 
 def _at(mark: Any, problem: str) -> YamlError:

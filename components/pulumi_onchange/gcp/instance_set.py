@@ -7,7 +7,7 @@ import pulumi
 
 from ..catalog.intents import Options
 from ..catalog.words import Intent
-from ..core import user_data
+from ..core import sdk_internals, user_data
 from ..core.arguments import Problem
 from ..core.component import Component
 from ..core.fleet import Fleet, Member
@@ -23,6 +23,7 @@ _WATCHED = {
     "startup_script": f"metadata.{metadata.SCRIPT}",
     "machine_type": "machineType",
     "metadata": "metadata",
+    "spot": "scheduling.preemptible",
 }
 _KEYS_OF_OTHERS = ("ssh-keys", "windows-keys")
 
@@ -89,7 +90,7 @@ class GceInstanceSet(Component):
         }
         return member.add(
             self._compute.Instance,
-            f"{self._name}-{node}",
+            f"{self._own_name}-{node}",
             inputs,
             import_id=imported["instance"] if imported else None,
             watch=_WATCHED,
@@ -108,22 +109,22 @@ class GceInstanceSet(Component):
             "address_type": side.upper(),
             "subnetwork": args.get("subnetwork") if side == "internal" else None,
         }
-        return member.add(self._compute.Address, f"{self._name}-{node}-{side}", inputs).address
+        return member.add(self._compute.Address, f"{self._own_name}-{node}-{side}", inputs).address
 
     def _add_disks(self, member: Member, node: str) -> list[dict[str, Any]]:
         args, attached = self._args, []
         imported = args.get("import_ids", {}).get(node)
         for key, disk in sorted(args.get("data_disks", {}).items()):
             inputs = {
-                "name": f"{instance_name(args, node)}-{key}",
+                "name": disk.get("names", {}).get(node, f"{instance_name(args, node)}-{key}"),
                 "zone": args["zone"],
                 "project": args.get("project"),
-                "type": "pd-balanced",
+                "size": disk["size"],
+                "type": disk.get("type", "pd-balanced"),
                 "labels": args.get("labels"),
-                **disk,
             }
             disk_id = imported.get("disks", {}).get(key) if imported else None
-            created = member.add(self._compute.Disk, f"{self._name}-{node}-{key}", inputs, import_id=disk_id)
+            created = member.add(self._compute.Disk, f"{self._own_name}-{node}-{key}", inputs, import_id=disk_id)
             attached.append({"source": created.self_link, "device_name": key})
         return attached
 
@@ -142,7 +143,7 @@ def _image_options(image: pulumi.Input[str], intent: Intent) -> Options:
     if intent is Intent.IGNORE:
         return Options(ignore=("description",))
     # The provider would compare a family with the running image by name, and could differ for ever.
-    is_family = isinstance(image, str) and "family/" in image
+    is_family = "family/" in (sdk_internals.value_now(image) or "")
     return Options(ignore=("bootDisk",), replace=("description",)) if is_family else Options()
 
 

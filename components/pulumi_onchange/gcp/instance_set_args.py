@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 from pulumi import Input
 
 from ..catalog.words import Intent
-from ..core.arguments import Check, Problem, check_keys, check_names, check_range
+from ..core.arguments import Check, Problem, check_addresses, check_keys, check_names, check_range
 from ..core.component import check_members
 
 _NAME = r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?"
@@ -31,6 +31,8 @@ class DataDisk(TypedDict):
     """In GB. It can only grow."""
     type: NotRequired[Input[str]]
     """Default: pd-balanced."""
+    names: NotRequired[dict[str, str]]
+    """By node: the name of an adopted disk, where it is another."""
 
 
 class ServiceAccount(TypedDict):
@@ -128,6 +130,7 @@ def _disks(args: GceInstanceSetArgs) -> Iterator[Problem]:
     yield from check_range("boot_disk_size", args.get("boot_disk_size"), 1)
     for key, disk in args.get("data_disks", {}).items():
         yield from check_range(f"data_disks.{key}.size", disk["size"], 1)
+        yield from check_keys(f"data_disks.{key}.names", disk.get("names", ()), args["nodes"], "member")
     for node, ids in args.get("import_ids", {}).items():
         yield from check_keys(f"import_ids.{node}.disks", ids.get("disks", ()), args.get("data_disks", ()), "disk")
 
@@ -135,6 +138,8 @@ def _disks(args: GceInstanceSetArgs) -> Iterator[Problem]:
 def _addresses(args: GceInstanceSetArgs) -> Iterator[Problem]:
     if args.get("reserve_internal_ip") and "subnetwork" not in args:
         yield Problem("subnetwork", "is needed to reserve internal addresses.")
+    yield from check_addresses("internal_ips", args.get("internal_ips", {}))
+    yield from check_addresses("external_ips", args.get("external_ips", {}))
     for side in ("internal", "external"):
         if args.get(f"reserve_{side}_ip") and args.get(f"{side}_ips"):
             yield Problem(f"{side}_ips", f"cannot be given with reserve_{side}_ip. Remove one.")

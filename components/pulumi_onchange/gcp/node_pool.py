@@ -1,22 +1,27 @@
 """GkeNodePool: a node pool that is replaced under a fresh name, new before old."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import pulumi
 
+from ..catalog import paths
 from ..catalog.words import Intent
+from ..core import sdk_internals
 from ..core.arguments import members_of
 from ..core.component import Component
-from ..core.inputs import amend
+from ..core.inputs import amend, given, lift
 from . import gcp_sdk
 from .node_pool_args import CHECKS, GkeNodePoolArgs
 
 _OWN_ARGUMENTS = ("on_change", "name", "name_prefix", "import_id", "adopted")
 _LONGEST_STEM = 32
 """GKE allows 40 characters, and Pulumi adds 8."""
+_ZONES_OF_A_REGION = 3
+"""How many a regional cluster uses unless it is told otherwise."""
 _WATCHED = {
     "machine": "nodeConfig.machineType",
     "image_type": "nodeConfig.imageType",
@@ -50,8 +55,8 @@ class GkeNodePool(Component):
         theirs = members_of(container.NodePoolArgs)
         types = {key: theirs[key][0] for key, (hint, _) in members_of(GkeNodePoolArgs).items() if hint is Any}
         args = self._begin(name, GkeNodePoolArgs, args, CHECKS, opts, types)
-        management = args.get("management")
-        is_pinned = isinstance(management, dict) and management.get("auto_upgrade") is False
+        management = _settings(sdk_internals.value_now(args.get("management")) or {})
+        is_pinned = sdk_internals.value_now(management.get("auto_upgrade")) is False
         fleet = self._fleet(
             args,
             [name] if args.get("adopted") else [],
@@ -95,7 +100,7 @@ def _inputs(args: GkeNodePoolArgs) -> dict[str, Any]:
     if "autoscaling" in inputs:
         # Left out, not ignored: an ignored size would still be written back from stale state.
         start = inputs.pop("node_count", inputs.get("initial_node_count"))
-        least = amend(inputs["autoscaling"], lambda limits: limits.get("min_node_count"))
+        least = lift(_least_in_each_zone, inputs["autoscaling"], args["location"], args.get("node_locations"))
         inputs["initial_node_count"] = least if start is None else start
     # Always present, because old engines fail on an ignore path whose parent goes away.
     inputs["node_config"] = amend(inputs.get("node_config", {}), _with_legacy_endpoints_off)
@@ -106,12 +111,27 @@ def _inputs(args: GkeNodePoolArgs) -> dict[str, Any]:
     return inputs
 
 
-def _with_legacy_endpoints_off(config: dict[str, Any]) -> dict[str, Any]:
+def _settings(block: Any) -> dict[str, Any]:
+    """A block that came from an Output is still as the caller wrote it."""
+    members = block if isinstance(block, dict) else vars(block)
+    return given(**{paths.snake(key): value for key, value in members.items()})
+
+
+def _least_in_each_zone(autoscaling: Any, location: str, zones: list[str] | None) -> int | None:
+    limits = _settings(autoscaling)
+    if not (total := limits.get("total_min_node_count")):
+        return limits.get("min_node_count")
+    is_zonal = location.count("-") > 1
+    return math.ceil(float(total) / (len(zones) if zones else 1 if is_zonal else _ZONES_OF_A_REGION))
+
+
+def _with_legacy_endpoints_off(block: Any) -> dict[str, Any]:
     """GKE reports this key, and metadata without it would replace the pool on every run."""
+    config = _settings(block)
     if not config.get("metadata"):
         return config
     return config | {"metadata": amend(config["metadata"], lambda own: {"disable-legacy-endpoints": "true", **own})}
 
 
-def _respecting_budgets(config: dict[str, Any]) -> dict[str, Any]:
-    return {"respect_pdb_during_node_pool_deletion": True} | config
+def _respecting_budgets(config: Any) -> dict[str, Any]:
+    return {"respect_pdb_during_node_pool_deletion": True} | _settings(config)

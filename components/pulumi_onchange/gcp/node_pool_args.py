@@ -5,8 +5,10 @@ from typing import Any, NotRequired, TypedDict
 
 from pulumi import Input
 
+from ..catalog import paths
 from ..catalog.words import Intent
 from ..core.arguments import Check, Problem, check_names, check_range
+from ..core.inputs import is_deferred
 
 
 class GkeNodePoolOnChange(TypedDict):
@@ -85,6 +87,17 @@ def _size(args: GkeNodePoolArgs) -> Iterator[Problem]:
         yield Problem("initial_node_count", "cannot be given with node_count: GKE refuses both. Remove one.")
     yield from check_range("node_count", args.get("node_count"), 0)
     yield from check_range("initial_node_count", args.get("initial_node_count"), 0)
+    limits = paths.children(args.get("autoscaling"))
+    for scope in ("", "total_"):
+        least, most = limits.get(f"{scope}min_node_count"), limits.get(f"{scope}max_node_count")
+        if isinstance(least, int):
+            yield from check_range(f"autoscaling.{scope}max_node_count", most, least)
+
+
+def _ignored_machine(args: GkeNodePoolArgs) -> Iterator[Problem]:
+    if args.get("on_change", {}).get("machine") is Intent.IGNORE and is_deferred(args.get("node_config")):
+        reason = "cannot be one Output while machine is ignored: the engine cannot ignore a part of that."
+        yield Problem("node_config", f"{reason} Make it a dict whose values are Outputs.")
 
 
 def _adoption(args: GkeNodePoolArgs) -> Iterator[Problem]:
@@ -92,4 +105,4 @@ def _adoption(args: GkeNodePoolArgs) -> Iterator[Problem]:
         yield Problem("adopted", "must be true with import_id, and stay true: it keeps the pool's name.")
 
 
-CHECKS: list[Check[GkeNodePoolArgs]] = [_name, _size, _adoption]
+CHECKS: list[Check[GkeNodePoolArgs]] = [_name, _size, _ignored_machine, _adoption]

@@ -49,7 +49,7 @@ class BareMetalServer(Component):
             import_id=args.get("import_id"),
             watch=self._order_only(inputs),
             extra=_OS,
-            guard=not (args.get("allow_replacement") or intent is Intent.REPLACE),
+            guard=None if args.get("allow_replacement") or intent is Intent.REPLACE else "set allow_replacement",
         )
         """The `ibm.ComputeBareMetal` resource."""
         reload = member.add(
@@ -69,7 +69,6 @@ class BareMetalServer(Component):
     def _order_only(self, inputs: dict[str, Any]) -> dict[str, str]:
         """Given inputs that only a new order would use."""
         known = catalog.types()[self._machine]
-        named = {key: paths.camel(key) for key in inputs if key != "os_reference_code"}
-        return {
-            key: path for key, path in named.items() if path in known.unread or known.effect_at((path,)) is Effect.NONE
-        }
+        unused = {path for path, field in known.fields.items() if field.effect is Effect.NONE}
+        unused |= {(path,) for path in known.always_ignore}
+        return {key: paths.camel(key) for key in inputs if key != "os_reference_code" and (paths.camel(key),) in unused}

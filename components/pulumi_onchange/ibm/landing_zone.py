@@ -82,7 +82,7 @@ def _parse(text: str) -> Any:
         raise yaml_text.YamlError(f"it is over {MAX_OVERRIDE_BYTES:,} bytes")
     with suppress(json.JSONDecodeError, RecursionError):
         # YAML refuses JSON's tabs and splits its surrogate pairs, so JSON is read by its own parser.
-        text = json.dumps(json.loads(text, object_pairs_hook=_unique_keys), ensure_ascii=False)
+        return json.loads(text, object_pairs_hook=_unique_keys)
     return yaml_text.load(text)
 
 
@@ -125,5 +125,7 @@ def _check_entries(zone: LandingZoneArgs) -> Iterator[Problem]:
         yield from check_keys(f"vsi[{index}].subnet_names", entry.get("subnet_names", ()), subnets, "subnet")
         for check in vsi_set_args.CHECKS:
             for argument, reason in check(_set(zone, entry)):
-                if argument != "user_data" or "user_data" in entry:
+                if argument == "prefix":
+                    yield Problem(f"prefix and vsi[{index}].name", reason)
+                elif argument != "user_data" or "user_data" in entry:
                     yield Problem(f"vsi[{index}].{argument}", reason)

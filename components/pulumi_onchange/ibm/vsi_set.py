@@ -62,7 +62,7 @@ class VsiSet(Component):
     def _add_member(self, member: Member, key: str, subnet: VsiSubnet) -> None:
         args, ibm = self._args, self._ibm
         ids: Any = args.get("import_ids", {}).get(key, {})
-        logical, name = f"{self._name}-{key}", f"{args['prefix']}-{key}"
+        logical, name = f"{self._own_name}-{key}", f"{args['prefix']}-{key}"
         grouped = {"resource_group": args.get("resource_group_id")}
         tagged = {**grouped, "tags": args.get("tags"), "access_tags": args.get("access_tags")}
         volumes = [

@@ -1,5 +1,6 @@
 """The arguments of VsiSet, and what makes them valid."""
 
+import re
 from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
@@ -7,12 +8,13 @@ from pulumi import Input
 
 from ..catalog.words import Intent
 from ..core import user_data
-from ..core.arguments import MAX_MEMBERS, Check, Problem, check_keys, check_names, check_range
+from ..core.arguments import MAX_MEMBERS, Check, Problem, check_addresses, check_keys, check_names, check_range
 from ..core.component import check_members
 
 INSTANCE = "ibm:index/isInstance:IsInstance"
 _NAME = r"(?!ibm-)[a-z]([a-z0-9-]{0,61}[a-z0-9])?"
 _NAME_RULE = "up to 63 lowercase letters, digits and inner hyphens, starting with a letter but not with ibm-"
+_PART, _PART_RULE = r"[a-z0-9-]+", "lowercase letters, digits and hyphens"
 _MAX_VOLUMES = 12
 
 
@@ -46,7 +48,7 @@ class VsiVolume(TypedDict):
     capacity: Input[int]
     """In GB. It can only grow."""
     profile: NotRequired[Input[str]]
-    """Default: general-purpose."""
+    """Default: general-purpose. A change is refused, since some replace the volume."""
     iops: NotRequired[Input[int]]
     """For the custom and sdp profiles."""
     encryption_key: NotRequired[Input[str]]
@@ -139,12 +141,13 @@ def _members(args: VsiSetArgs) -> Iterator[Problem]:
     if not subnets:
         yield Problem("subnets", "is empty, which would delete every member. Set vsi_per_subnet to 0 for that.")
         return
-    bad = list(check_names("subnets", subnets, r"[a-z0-9-]+", "lowercase letters, digits and hyphens"))
+    bad = list(check_names("subnets", subnets, _PART, _PART_RULE))
     bad += check_range("vsi_per_subnet", args.get("vsi_per_subnet"), 0, MAX_MEMBERS // len(subnets))
     yield from bad
     if not bad:
         yield from check_members(args, members(args), "reserved_ips")
-        suffixes = {"vni", *args.get("volumes", ())}
+        yield from check_addresses("reserved_ips", args.get("reserved_ips", {}))
+        suffixes = {"vni", *(key for key in args.get("volumes", ()) if re.fullmatch(_PART, key))}
         names = (f"{args['prefix']}-{member}-{suffix}" for member in members(args) for suffix in suffixes)
         yield from list(check_names("prefix", names, _NAME, _NAME_RULE))[:1]
 
@@ -153,6 +156,7 @@ def _volumes(args: VsiSetArgs) -> Iterator[Problem]:
     volumes = args.get("volumes", {})
     if len(volumes) > _MAX_VOLUMES:
         yield Problem("volumes", f"has {len(volumes)} entries, and an instance takes {_MAX_VOLUMES}.")
+    yield from check_names("volumes", volumes, _PART, _PART_RULE)
     for key, volume in volumes.items():
         yield from check_range(f"volumes.{key}.capacity", volume["capacity"], 1)
     yield from check_range("boot_volume_size", args.get("boot_volume_size"), 1)

@@ -1,12 +1,13 @@
 """ComputeGroup: a Slurm node group on OpenStack."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Any
 
 import pulumi
 
 from ..catalog.words import Intent
-from ..core import user_data
+from ..core import sdk_internals, user_data
 from ..core.arguments import ArgumentError, Problem
 from ..core.component import Component, sdk
 from ..core.fleet import Member
@@ -73,19 +74,20 @@ class ComputeGroup(Component):
     def _add_node(self, member: Member, node: str, fqdn: str) -> dict[str, Any]:
         """Declares the node, and gives what the inventory needs of it."""
         args = self._args
-        ports = self._add_ports(member, node)
+        ids: Any = args.get("import_ids", {}).get(node, {})
+        volume_ids = ids.get("volumes", {})
+        ports = self._add_ports(member, node, ids.get("ports", {}))
         volumes = {
-            key: self._volume_id(member, node, key, volume) for key, volume in args.get("extra_volumes", {}).items()
+            key: self._volume_id(member, node, key, volume, volume_ids.get(key))
+            for key, volume in args.get("extra_volumes", {}).items()
         }
-        server = self.servers[node] = self._add_server(member, node, fqdn, list(ports.values()))
-        imported = args.get("import_ids", {}).get(node)
+        server = self.servers[node] = self._add_server(member, node, fqdn, list(ports.values()), ids.get("server"))
         for key, volume_id in volumes.items():
-            existing = imported and imported.get("volumes", {}).get(key)
             member.add(
                 self._sdk.compute.VolumeAttach,
-                f"{self._name}-{node}-{key}",
+                f"{self._own_name}-{node}-{key}",
                 {"instance_id": server.id, "volume_id": volume_id},
-                import_id=f"{imported['server']}/{existing}" if imported and existing else None,
+                import_id=f"{ids['server']}/{volume_ids[key]}" if key in volume_ids else None,
             )
         if (floating_ip := args.get("floating_ips", {}).get(node)) is not None:
             port = ports[args.get("floating_ip_network", args["networks"][0]["name"])]
@@ -99,9 +101,8 @@ class ComputeGroup(Component):
             image_id=args.get("images", {}).get(node),
         )
 
-    def _add_ports(self, member: Member, node: str) -> dict[str, Any]:
+    def _add_ports(self, member: Member, node: str, import_ids: dict[str, str]) -> dict[str, Any]:
         args, ports = self._args, {}
-        imported = args.get("import_ids", {}).get(node)
         for network in args["networks"]:
             key, bare = network["name"], network.get("no_security_groups")
             fixed_ip = given(subnet_id=network.get("subnet_id"), ip_address=network.get("ip_addresses", {}).get(node))
@@ -114,20 +115,20 @@ class ComputeGroup(Component):
                 "security_group_ids": None if bare else args.get("security_group_ids"),
                 "binding": {"vnic_type": network.get("vnic_type", "normal")},
             }
-            port_id = imported["ports"][key] if imported else None
-            ports[key] = member.add(self._sdk.networking.Port, f"{self._name}-{node}-{key}", inputs, import_id=port_id)
+            ports[key] = member.add(
+                self._sdk.networking.Port, f"{self._own_name}-{node}-{key}", inputs, import_id=import_ids.get(key)
+            )
         return ports
 
-    def _volume_id(self, member: Member, node: str, key: str, volume: ExtraVolume) -> Any:
+    def _volume_id(self, member: Member, node: str, key: str, volume: ExtraVolume, import_id: str | None) -> Any:
         name = f"{self._args['cluster_name']}-{node}-{key}"
         owner = f"{pulumi.get_project()}/{pulumi.get_stack()}"
         if "size" in volume:
-            imported = self._args.get("import_ids", {}).get(node)
             return member.add(
                 self._sdk.blockstorage.Volume,
-                f"{self._name}-{node}-{key}",
+                f"{self._own_name}-{node}-{key}",
                 {"name": name, "enable_online_resize": True, "metadata": {_OWNER: owner}, **volume},
-                import_id=imported.get("volumes", {}).get(key) if imported else None,
+                import_id=import_id,
             ).id
 
         def checked_id(found: Any) -> Any:
@@ -144,7 +145,7 @@ class ComputeGroup(Component):
         member.wait_for(found_id)
         return found_id
 
-    def _add_server(self, member: Member, node: str, fqdn: str, ports: list[Any]) -> Any:
+    def _add_server(self, member: Member, node: str, fqdn: str, ports: list[Any], import_id: str | None) -> Any:
         args = self._args
         image = args.get("images", {}).get(node, args["image_id"])
         metadata = given(
@@ -178,25 +179,21 @@ class ComputeGroup(Component):
             inputs["block_devices"], watched = [_root_volume(args, image)], _WATCHED_ROOT_VOLUME
         else:
             inputs["image_id"], watched = image, {"image": "imageId"}
-        imported = args.get("import_ids", {}).get(node)
         return member.add(
             self._sdk.compute.Instance,
-            f"{self._name}-{node}",
+            f"{self._own_name}-{node}",
             inputs,
-            import_id=imported["server"] if imported else None,
+            import_id=import_id,
             watch=_WATCHED | watched | {"networks": f"networks[{len(ports) - 1}].port"},
         )
 
     def _add_floating_ip(self, member: Member, node: str, address: pulumi.Input[str], port: Any) -> None:
-        # Deleting an association frees its address from whichever port has it by then. Named by
-        # address, a move between nodes is one update, with no delete to undo it.
-        by_node = f"{self._name}-{node}-floating-ip"
-        member.add(
-            self._sdk.networking.FloatingIpAssociate,
-            f"{self._name}-{address}" if isinstance(address, str) else by_node,
-            {"floating_ip": address, "port_id": port.id},
-            aliases=[pulumi.Alias(name=by_node)] if isinstance(address, str) else [],
-        )
+        # Deleting an association frees its address from whichever port has it by then. Named for the
+        # address, which may be a secret, a move between nodes is one update, with no delete to undo it.
+        known = sdk_internals.value_now(address)
+        key = hashlib.sha256(known.encode()).hexdigest()[:8] if known else node
+        inputs = {"floating_ip": address, "port_id": port.id}
+        member.add(self._sdk.networking.FloatingIpAssociate, f"{self._own_name}-floating-ip-{key}", inputs)
 
 
 def _root_volume(args: ComputeGroupArgs, image: pulumi.Input[str]) -> dict[str, Any]:

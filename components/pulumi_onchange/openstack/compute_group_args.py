@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from ipaddress import ip_address
 from string import Template
 from typing import NotRequired, TypedDict
 
 from pulumi import Input
 
 from ..catalog.words import Intent
-from ..core.arguments import Check, Problem, check_keys, check_names, check_range
+from ..core.arguments import Check, Problem, check_addresses, check_keys, check_names, check_range
 from ..core.component import check_members
 
 _LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
@@ -41,7 +40,7 @@ class NodeNetwork(TypedDict):
     """A network on which each node gets a port."""
 
     name: str
-    """Its key in port names and in the inventory."""
+    """Its key in port names and in the inventory. Renaming it replaces the ports and their servers."""
     network_id: Input[str]
     """The Neutron network."""
     subnet_id: NotRequired[Input[str]]
@@ -84,7 +83,7 @@ class ComputeGroupArgs(TypedDict):
     flavor: Input[str]
     """The flavor's name."""
     networks: list[NodeNetwork]
-    """The first is the access network."""
+    """In the order of the servers' interfaces. The first is the access network."""
     on_change: NotRequired[ComputeGroupOnChange]
     """The intent for each aspect."""
     ignore_image_changes: NotRequired[bool]
@@ -186,26 +185,13 @@ def _networks(args: ComputeGroupArgs) -> Iterator[Problem]:
     yield from check_names("networks", names, r"[\w][\w .-]*", "letters, digits, spaces and . _ -")
     for index, network in enumerate(args["networks"]):
         where, addresses = f"networks[{index}].ip_addresses", network.get("ip_addresses", {})
-        yield from _check_addresses(where, addresses)
+        yield from check_addresses(where, addresses)
         yield from check_keys(where, addresses, args["nodes"], "member")
-    yield from _check_addresses("floating_ips", args.get("floating_ips", {}))
+    yield from check_addresses("floating_ips", args.get("floating_ips", {}))
     if "floating_ip_network" in args:
         yield from check_keys("floating_ip_network", [args["floating_ip_network"]], names, "network")
     elif args.get("floating_ips") and len(names) > 1:
         yield Problem("floating_ip_network", f"is needed with several networks. Use one of: {', '.join(names)}.")
-
-
-def _check_addresses(argument: str, addresses: dict[str, Input[str]]) -> Iterator[Problem]:
-    holders: dict[str, str] = {}
-    for node, address in addresses.items():
-        if not isinstance(address, str):
-            continue
-        try:
-            ip_address(address)
-        except ValueError:
-            yield Problem(argument, f"the value for {node} is not an IP address.")
-        if holders.setdefault(address, node) != node:
-            yield Problem(argument, f"{holders[address]} and {node} have the same address. Give each its own.")
 
 
 def _image(args: ComputeGroupArgs) -> Iterator[Problem]:
@@ -230,6 +216,15 @@ def _volumes(args: ComputeGroupArgs) -> Iterator[Problem]:
             yield Problem(f"extra_volumes.{key}", "has a volume_type but no size. Add the size of the new volume.")
 
 
+def _children(args: ComputeGroupArgs) -> Iterator[Problem]:
+    keys = {
+        "networks": {network["name"] for network in args["networks"]},
+        "extra_volumes": args.get("extra_volumes", ()),
+    }
+    for argument, own in keys.items():
+        yield from check_names(argument, (f"{node}-{key}" for node in set(args["nodes"]) for key in own), "(?s).*", "")
+
+
 def _metadata(args: ComputeGroupArgs) -> Iterator[Problem]:
     keys = args.get("compute_init_enable", [])
     return check_names("compute_init_enable", keys, r"[\w .:-]{1,255}", "letters, digits, spaces and - _ : .")
@@ -244,4 +239,13 @@ def _imports(args: ComputeGroupArgs) -> Iterator[Problem]:
         yield from check_keys(where, ids.get("volumes", ()), args.get("extra_volumes", ()), "extra volume")
 
 
-CHECKS: list[Check[ComputeGroupArgs]] = [_nodes, _hostnames, _networks, _image, _volumes, _metadata, _imports]
+CHECKS: list[Check[ComputeGroupArgs]] = [
+    _nodes,
+    _hostnames,
+    _networks,
+    _image,
+    _volumes,
+    _children,
+    _metadata,
+    _imports,
+]

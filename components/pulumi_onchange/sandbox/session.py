@@ -11,10 +11,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from .. import toolchain
-from . import ibm_sdk, plugin, softlayer
+from . import ibm_sdk, plugin, softlayer, stack_files
 from .cloud import FAULTS, Cloud
 from .store import CloudError
 
@@ -23,7 +21,6 @@ _WITHHELD = (
     *("OS_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "GCE_"),
     *("IC_", "IBMCLOUD_", "IBM_", "BM_", "BLUEMIX_", "SL_", "SOFTLAYER_", "IAAS_"),
 )
-_SALT = re.compile(rb"^encryptionsalt:.*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Sandbox:
 
     def run(self, command: Sequence[str]) -> int:
         """Passes on the command's output, and gives its exit status as a shell would."""
-        with _stack_files_kept(Path.cwd()):
+        with stack_files.kept(Path.cwd()):
             try:
                 process = subprocess.Popen(command, env=self.env)
             except OSError as error:
@@ -93,24 +90,3 @@ def open_sandbox(folder: Path) -> Iterator[Sandbox]:
 
 def _joined(*folders: Path | str | None) -> str:
     return os.pathsep.join(str(folder) for folder in folders if folder)
-
-
-@contextmanager
-def _stack_files_kept(project: Path) -> Iterator[None]:
-    """Takes back the salt that Pulumi adds, which would tie a real stack to the sandbox's passphrase."""
-
-    def stack_files() -> dict[Path, bytes]:
-        found = [*project.glob("Pulumi.*.y*ml"), *project.glob("*/Pulumi.*.y*ml")]
-        return {file: file.read_bytes() for file in found}
-
-    before = stack_files()
-    try:
-        yield
-    finally:
-        for file, text in stack_files().items():
-            added = _SALT.search(text) and not _SALT.search(before.get(file, b""))
-            if added and b"secure:" not in text:
-                unsalted, original = _SALT.sub(b"", text), before.get(file, b"")
-                # Pulumi also reorders the keys when it writes the file.
-                unchanged = yaml.safe_load(unsalted) == yaml.safe_load(original)
-                file.write_bytes(original if unchanged else unsalted)
