@@ -22,14 +22,18 @@ jobs:
         with:
           python-version: "3.12"
       - uses: pulumi/actions@v6
-      # Your project's requirements, with pulumi-onchange among them.
+      # Your project's requirements, with pulumi-onchange[policy] among them.
       - run: pip install -r requirements.txt
       - name: Preview
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           STACK: ${{ matrix.stack }}
         # The next job reports a violation or a failure, and fails for it.
-        run: onchange review --stack "$STACK" --refresh --save preview.json || true
+        # Where a policy group already runs the pack, leave out the export and --policy-pack.
+        run: |
+          onchange policy export onchange-pack
+          onchange review --stack "$STACK" --refresh --policy-pack onchange-pack --save preview.json || true
+      # Whoever can read the repository can read this file. Mark private user data as a secret.
       - uses: actions/upload-artifact@v4
         with:
           name: preview-${{ matrix.stack }}

@@ -1,7 +1,7 @@
 import pytest
 
+from pulumi_onchange.errors import ToolError
 from pulumi_onchange.explain import explain
-from pulumi_onchange.toolchain import ToolError
 
 
 @pytest.mark.parametrize(
@@ -10,6 +10,7 @@ from pulumi_onchange.toolchain import ToolError
         ("openstack:compute/instance:Instance", "imageId", ["rebuild", "disk wiped", "Aspect: image", "not run"]),
         ("NodePool", "node_config.secondary_boot_disks.disk_image", ["diskImage: replace", "measured"]),
         ("google_compute_instance", 'metadata["startup-script"]', ["metadata: update", "next boot"]),
+        ("gcp.compute.Instance", "network_interface[0].network_ip", ["networkInterfaces[*].networkIp: "]),
         ("computebaremetal", "os_reference_code", ["none", "replaceOnChanges cannot fire"]),
         ("IsInstance", None, ["replace      read      userData", "restart      read      profile"]),
         (

@@ -21,7 +21,7 @@ from .workbench import ROOT
 
 _HEADING = "## Arguments\n"
 _NOTICE = "<!-- From here on, `python -m tools.reference` writes this page. -->\n"
-_KEY = "An argument marked * is required. One whose type is in *italics* can be an Output or a secret.\n"
+_KEY = "An argument marked * is required. What is in *italics* can be an Output or a secret.\n"
 _ANALYZER = Analyzer("onchange")
 
 
@@ -55,8 +55,7 @@ def _rows(shape: Any, prefix: str) -> Iterator[tuple[str, str, str]]:
         if shape is LandingZoneVsi and key in members_of(VsiSettings):
             continue
         hint, required = members[key]
-        kind = f"*{_kind(hint)}*" if "Output" in str(hint) else _kind(hint)
-        yield f"`{prefix}{key}`" + " *" * required, kind, docstring(_ANALYZER, shape, key) or ""
+        yield f"`{prefix}{key}`" + " *" * required, _kind(hint), docstring(_ANALYZER, shape, key) or ""
         step = {list: "[]", dict: ".<key>"}.get(typing.get_origin(hint), "")
         inner = typing.get_args(hint)[-1] if step else hint
         if typing.is_typeddict(inner):
@@ -66,11 +65,16 @@ def _rows(shape: Any, prefix: str) -> Iterator[tuple[str, str, str]]:
 def _kind(hint: Any) -> str:
     origin, parts = typing.get_origin(hint), typing.get_args(hint)
     if origin in (typing.Union, UnionType):
-        return _kind(parts[0]) + " or None" * (NoneType in parts)
+        plain = _kind(parts[0]) + " or None" * (NoneType in parts)
+        return (
+            f"*{plain.replace('*', '')}*"
+            if any(getattr(part, "__origin__", None) is pulumi.Output for part in parts)
+            else plain
+        )
     if origin:
         return f"{origin.__name__} of {_kind(parts[-1])}"
     if hint is Any or typing.is_typeddict(hint):
-        return "object"
+        return "any" if hint is Any else "object"
     return "str" if issubclass(hint, Enum) else str(hint.__name__)
 
 

@@ -10,8 +10,8 @@ import typer
 from typer import Argument, Option
 
 from . import __version__
+from .errors import ToolError
 from .review.command import review
-from .toolchain import ToolError
 
 app = typer.Typer(
     help=f"pulumi-onchange {__version__}: decide what a change does to a machine, and see it before it happens.",
@@ -22,6 +22,18 @@ app = typer.Typer(
 policy = typer.Typer(help="Export or publish the policy pack.", no_args_is_help=True)
 app.command()(review)
 app.add_typer(policy, name="policy")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None: ...
 
 
 @app.command()

@@ -7,7 +7,7 @@ from . import catalog
 from .catalog import paths
 from .catalog.model import Field, ResourceType
 from .catalog.words import Effect
-from .toolchain import ToolError
+from .errors import ToolError
 
 _MEANINGS = {
     Effect.NONE: "the edit is dropped",
@@ -34,38 +34,49 @@ _EVIDENCE = {
 def explain(type_name: str, path: str | None) -> Iterator[str]:
     known = _find_type(type_name)
     yield f"{known.token}\nProvider: {known.provider}\n"
-    asked = paths.general(tuple(paths.camel(s) if isinstance(s, str) else s for s in paths.parse(path or "")))
-    # A list's index may be left out.
-    bare = tuple(step for step in asked if step != "*")
+    asked = _plain(paths.parse(path or ""))
     found = {
         at: field
         for at, field in known.fields.items()
-        if paths.overlap(tuple(step for step in at if step != "*"), bare)
+        if any(paths.overlap(_plain(name), asked) for name in (at, paths.parse(field.terraform or paths.show(at))))
     }
     if not found:
         close = difflib.get_close_matches(paths.show(asked), map(paths.show, known.fields), n=3)
         hint = f"Did you mean {' or '.join(close)}?" if close else "Leave the path out to list them all."
         raise ToolError(f"The catalog has no input {path}, so a change to it is unclassified. {hint}")
     if len(found) == 1:
-        yield from _details(known, *found.popitem())
+        yield from _details(known, *found.popitem(), asked)
         return
     yield from (f"{field.effect:13}{field.how:10}{paths.show(at)}" for at, field in found.items())
 
 
-def _details(known: ResourceType, path: paths.Path, field: Field) -> Iterator[str]:
+def _plain(path: paths.Path) -> paths.Path:
+    """In camelCase and with no list index, so that any spelling matches."""
+    return tuple(paths.camel(step) for step in path if isinstance(step, str) and step != "*")
+
+
+def _details(known: ResourceType, path: paths.Path, field: Field, asked: paths.Path) -> Iterator[str]:
     yield f"{paths.show(path)}: {field.effect} ({_MEANINGS[field.effect]})"
     remarks = [_DROPPED.get(field.dropped or ""), field.note, "Unsetting it keeps the old value." * field.sticky]
     yield from filter(None, remarks)
     for name, aspect in known.aspects.items():
-        if any(paths.overlap(paths.parse(carrier.path), path) for carrier in aspect.carriers):
+        place = _plain(path) + asked[len(_plain(path)) :]
+        if any(paths.overlap(_plain(paths.parse(carrier.path)), place) for carrier in aspect.carriers):
             yield f"Aspect: {name}"
     yield f"How we know: {_EVIDENCE[field.how]}."
+
+
+def _spellings(known: ResourceType) -> list[str]:
+    """The token, the Terraform name, the class, and the class as Pulumi prints it and as a program has it."""
+    package, module, name = known.token.lower().split(":")
+    parts = package, module.partition("/")[0], name
+    return [known.token.lower(), known.terraform, name, ":".join(parts), ".".join(parts).replace(".index.", ".")]
 
 
 def _find_type(name: str) -> ResourceType:
     types = catalog.types()
     wanted = name.lower()
-    exact = [t for t in types.values() if wanted in (t.token.lower(), t.terraform, t.token.lower().rpartition(":")[2])]
+    exact = [t for t in types.values() if wanted in _spellings(t)]
     found = exact or [t for t in types.values() if wanted in t.token.lower()]
     if len(found) != 1:
         choices = "\n  ".join(t.token for t in found or types.values())

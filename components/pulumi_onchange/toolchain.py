@@ -8,9 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-
-class ToolError(Exception):
-    """A program that we run is missing or failed. The message says what to do."""
+from .errors import ToolError
 
 
 def cache_dir() -> Path:
@@ -42,8 +40,9 @@ def conda_prefix(*packages: str) -> Path:
         try:
             import rattler
         except ImportError:
+            program = packages[0].partition("=")[0].removesuffix("-core")
             raise ToolError(
-                f"{packages[0]} is not installed. Put it on PATH, or install pulumi-onchange with "
+                f"{program} is not installed. Put it on PATH, or install pulumi-onchange with "
                 "its `sandbox` extra, which fetches it from conda-forge."
             ) from None
         print(f"Installing {', '.join(packages)} from conda-forge into {cache_dir()}", file=sys.stderr)
@@ -63,3 +62,11 @@ def pulumi() -> Path:
     if found := shutil.which("pulumi"):
         return Path(found)
     return conda_prefix("pulumi-core=3.125.0", "pulumi-sdk-python=3.125.0") / "bin" / "pulumi"
+
+
+def users_pulumi() -> Path:
+    """The same, for a command that reaches a real backend, where an old CLI should not come as a surprise."""
+    found = pulumi()
+    if not shutil.which("pulumi"):
+        print(f"warning: pulumi is not on PATH, so {found} is used.", file=sys.stderr)
+    return found

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pulumi_onchange.toolchain import ToolError, conda_prefix
+from pulumi_onchange.errors import ToolError
+from pulumi_onchange.toolchain import conda_prefix
 
 from .loopback import refusing_server
 

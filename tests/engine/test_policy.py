@@ -23,6 +23,7 @@ ATTEST = "onchange.attest()"
 FIRST = {"delete_before_replace": True}
 ROOT_VOLUME = [{"uuid": "image-1", "source_type": "image", "destination_type": "volume", "delete_on_termination": True}]
 SCRIPT = {"metadata": {"startup-script": "date"}}
+FILES = [{"file": "/etc/motd", "content": "hello"}]
 LIMITS = {"min_node_count": 1, "max_node_count": 3}
 DEMAND = {"required-intent": {"require": [{"stacks": "d*", "types": "ibm:*", "aspect": "profile", "intent": "ignore"}]}}
 
@@ -141,6 +142,12 @@ CASES = [
         lambda n: raw("gcp.container.Cluster", n, ignoring("nodeConfig.labels", "notSet")),
     ),
     (
+        "ignore-path-matches-nothing",
+        lambda n: raw_gce(n, ignoring("boot_disk[0].initialize_params[0].image")),
+        "Write 'bootDisk.initializeParams.image'",
+        lambda n: raw_gce(n, ignoring("bootDisk.initializeParams.image", "networkInterfaces[3].*")),
+    ),
+    (
         "ignore-covers-part",
         lambda n: raw_server(n, ignoring("imageId"), block_devices=ROOT_VOLUME),
         "ignore_changes=['blockDevices[0].uuid']",
@@ -151,6 +158,18 @@ CASES = [
         lambda n: raw("ibm.IsInstance", n, {"replace_on_changes": ["keys"]}, keys=["k"]),
         "replacementTrigger",
         lambda n: raw("ibm.IsInstance", n, ignoring("keys"), keys=["k"]),
+    ),
+    (
+        "replace-cannot-fire",
+        lambda n: raw_bare_metal(n, {"replace_on_changes": ["*"]}),
+        "replacementTrigger to the value of osReferenceCode, which needs Pulumi CLI 3.226",
+        lambda n: raw_bare_metal(n, ignoring("osReferenceCode", replace_on_changes=["*"])),
+    ),
+    (
+        "replace-cannot-fire",
+        lambda n: raw_server(n, {"replace_on_changes": ["personalities"]}, personalities=FILES),
+        "hides a diff in personalities",
+        lambda n: raw_server(n, ignoring("personalities"), personalities=FILES),
     ),
     (
         "options-on-component",
@@ -181,6 +200,18 @@ CASES = [
         lambda n: raw_server(n, block_devices=[*ROOT_VOLUME, ROOT_VOLUME[0] | {"boot_index": -1}]),
         "blockDevices[1].deleteOnTermination",
         lambda n: raw_server(n, block_devices=ROOT_VOLUME),
+    ),
+    (
+        "data-volume-deleted",
+        lambda n: raw_gce(n, FIRST, boot_disk={"source": "mine"}),
+        "Set bootDisk.autoDelete to false",
+        lambda n: raw_gce(n, FIRST, boot_disk={"source": "mine", "auto_delete": False}),
+    ),
+    (
+        "data-volume-deleted",
+        lambda n: raw_server(n, FIRST, block_devices=[ROOT_VOLUME[0] | {"source_type": "volume"}]),
+        "blockDevices[0].deleteOnTermination",
+        lambda n: raw_server(n, FIRST, block_devices=[{"source_type": "volume", "uuid": "mine"}]),
     ),
     (
         "required-intent",
@@ -280,6 +311,15 @@ def test_config_that_breaks_the_schema_stops_the_preview(project, waiver, words)
     project.write(raw_server("web"))
     assert "error" in under_pack(project, {"cloud-owned-value": {"waivers": [waiver]}}, status=2)
     assert words in project.output
+
+
+def test_config_that_would_enforce_nothing_is_a_violation(project):
+    project.write(raw_server("web"))
+    demand = {"stacks": "project/dev", "types": "openstack:compute:Instance", "aspect": "image", "intent": "ignore"}
+    config = {"required-intent": {"requires": [], "require": [demand], "enforcementLevel": "mandatory"}}
+    messages = [violation["message"] for violation in under_pack(project, config, status=1)["violations"]]
+    assert len(messages) == 3
+    assert all(words in str(messages) for words in ("key 'requires'", "compute/instance:Instance", "name alone"))
 
 
 def test_the_options_of_lifecycle_pass_the_pack_and_do_what_they_say(project):

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.samples import component, raw, raw_gce, raw_pool, raw_server, secret
+from tests.samples import component, raw, raw_gce, raw_pool, raw_server, ref, secret
 
 
 def by_name(report):
@@ -16,6 +16,7 @@ def test_steps_are_graded_by_effect_with_their_cause_and_order(project):
             raw_server("wiped", image_id=f"image-{n}", metadata={"note": f"hunter{n}"}),
             raw_server("spaces", name="spaces", user_data=text + "\n" * n),
             raw_server("secret", user_data=secret(f"{text}#{n}")),
+            raw_server("keys", metadata=secret({f"hunter{n}": "a"})),
             raw_pool("rolled", node_config={"machine_type": f"type-{n}"}),
             raw_pool("unsent", placement_policy={"type": f"type-{n}"}),
             raw_pool("unset", node_config={"service_account": "robot"} if n == 1 else {}),
@@ -33,6 +34,7 @@ def test_steps_are_graded_by_effect_with_their_cause_and_order(project):
         "wiped": ("rebuild", None),
         "spaces": ("replace", "delete first"),
         "secret": ("replace", "create first"),
+        "keys": ("update", None),
         "rolled": ("roll", None),
         "unsent": ("none", None),
         "unset": ("none", None),
@@ -73,6 +75,23 @@ def test_the_gate_trips_by_effect_and_an_acceptance_covers_only_what_was_seen(pr
     project.review("--preview=saved.json", "--fail-on=rebuild", "--accept", token)
     project.write(group("image-3"))
     project.review("--fail-on=rebuild", "--accept", token, status=1)
+
+
+def test_what_a_replacement_takes_along_is_shown(project):
+    def program(n):
+        first = {"delete_before_replace": True}
+        return (
+            raw("ibm.IsVolume", "data", profile="general-purpose"),
+            raw("ibm.IsInstance", "vsi", first, image=f"i{n}", volumes=[ref("data")], auto_delete_volume=True),
+            raw_server("server", {"ignore_changes": ["imageId"]}, image_id=f"i{n}", user_data=f"u{n}"),
+        )
+
+    project.up(*program(1))
+    project.write(*program(2))
+    changes = by_name(project.review("--fail-on=delete", "--save=saved.json", status=1))
+    assert [found["path"] for found in changes["server"]["properties"]] == ["imageId", "userData"]
+    assert [changes["data"]["effect"]] == project.up(status="failure").of("data") == ["delete"]
+    assert "another stack" in project.review("--preview=saved.json", "--stack=org/prod", status=2)["error"]
 
 
 def test_a_failed_preview_never_reads_as_no_changes(project):

@@ -1,7 +1,9 @@
+import shutil
+
 import pytest
 
+from pulumi_onchange.errors import ToolError
 from pulumi_onchange.policy import bundle
-from pulumi_onchange.toolchain import ToolError
 from tests.samples import ROOT
 
 
@@ -13,6 +15,7 @@ def test_the_checkouts_pack_is_the_exported_one_but_for_its_virtualenv():
 
 def test_an_export_can_be_repeated_but_overwrites_nothing_else(tmp_path):
     bundle.export(tmp_path / "pack")
+    shutil.rmtree(tmp_path / "pack" / "venv")
     bundle.export(tmp_path / "pack")
     (tmp_path / "__main__.py").write_text("mine")
     with pytest.raises(ToolError, match="other files"):

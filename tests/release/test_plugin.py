@@ -55,3 +55,7 @@ def test_the_schema_documents_every_component_and_the_plugin_deploys_what_an_imp
     program = project.folder / "__main__.py"
     program.write_text(program.read_text().replace("'small', 'disk_size_gb'", "'large', 'disk_size_gb'"))
     assert project.deploy().actions() == {"gkenodepool": ["create", "delete"]}
+    for kind, own, words in (("ComputeGroup", {"nodes": ["BAD_"]}, "valid name"), ("BareMetalServer", {}, "only when")):
+        program.write_text(f"import {generated.name} as sdk\nsdk.{kind}('a', **{arguments(kind, **own)})")
+        assert project.fails(saying=words) == []
+        assert "ComponentInitError" not in project.output

@@ -75,7 +75,7 @@ def test_each_stack_keeps_one_comment_past_the_first_page_and_an_empty_plan_clea
     pull.run_action(preview(wipe("a")))
     # A person's copy of our comment, marker and all, is not ours to edit.
     pull.comments[0]["body"] = pull.comments[150]["body"]
-    pull.run_action(preview(wipe("a")), stack="prod $(false)")
+    pull.run_action(preview(wipe("a")), stack="org $(false)/dev")
     pull.run_action(preview(wipe("a"), wipe("b")))
     pull.run_action(preview(wipe("a"), wipe("b")))
     assert (len(pull.comments), pull.writes) == (152, 3)

@@ -88,3 +88,9 @@ def test_a_file_that_is_no_whole_preview_is_never_no_changes(tmp_path, content):
     (tmp_path / "saved.json").write_text(content)
     with pytest.raises(PreviewError):
         Report.of(load(tmp_path / "saved.json"))
+
+
+def test_the_digest_of_a_deferred_secret_stays_out_of_a_comment():
+    members = {f"n{i}": {"user_data": {"current": f"sha1:{i}abc", "target": "sha1:def"}} for i in range(2)}
+    body = markdown.render(Report.of(preview(pending={"urn:pulumi:dev::p::t::g": members})))
+    assert (body.count("(hidden) → (hidden)"), "sha1" in body) == (1, False)

@@ -14,7 +14,8 @@ from .paths import Path
 from .words import Effect, Intent
 
 _PREFIX = "onchange:"
-_COMPONENT = "onchange:index:"
+TRIGGER_CLI = "3.226.0"
+"""The first CLI that acts on `replacementTrigger`."""
 
 
 def stamp(kind: str, path: str) -> str:
@@ -28,15 +29,6 @@ def read_stamp(entry: str) -> tuple[str, str] | None:
         return None
     kind, _, path = str(key[0]).removeprefix(_PREFIX).partition(":")
     return kind, path
-
-
-def is_component(type_token: str) -> bool:
-    return type_token.startswith(_COMPONENT)
-
-
-def qualified_types(urn: str) -> list[str]:
-    """The types in a URN, from the outermost parent to the resource's own."""
-    return urn.split("::", 3)[2].split("$")
 
 
 @dataclass(frozen=True)

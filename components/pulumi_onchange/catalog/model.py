@@ -138,6 +138,14 @@ class ResourceType:
         found = self.fields_at(path)
         return bool(found) and all(leaf.dropped == "suppressed" for leaf in found)
 
+    def hides_some(self, path: Path) -> bool:
+        return any(leaf.dropped == "suppressed" for leaf in self.fields_at(path))
+
+    def deleting_flags(self, inputs: Mapping[str, Any]) -> list[Path]:
+        """The flags that are on, and would delete with this resource a volume that should outlive it."""
+        found = (path for selector in self.deletes_data for path, value in selector.find(inputs) if value)
+        return list(dict.fromkeys(found))
+
     def outcome(self, path: Path, old: Any, new: Any) -> Outcome:
         """What the provider does about one of the `paths.differences` between two sets of inputs."""
         if self.suppresses(path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from typing import TYPE_CHECKING, Literal
 
 
 class Effect(StrEnum):
@@ -40,5 +41,16 @@ class Intent(StrEnum):
     """Leave the machine alone and list the change in `pending`."""
 
     @classmethod
+    def named(cls, word: object) -> "Intent | None":
+        return cls.__members__.get(str(word).strip().upper().replace("-", "_"))
+
+    @classmethod
     def _missing_(cls, value: object) -> "Intent | None":
-        return cls.__members__.get(str(value).strip().upper().replace("-", "_"))
+        return cls.named(value)
+
+
+# A type checker should accept the words too. The package's schema is made at run time, and takes no union.
+if TYPE_CHECKING:
+    IntentOrWord = Intent | Literal["replace", "in_place", "ignore"]
+else:
+    IntentOrWord = Intent

@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import pulumi
 
 from .. import catalog
-from ..catalog.intents import options_for
+from ..catalog.intents import TRIGGER_CLI, options_for
+from ..catalog.urns import COMPONENT_PREFIX
 from ..catalog.words import Intent
 from . import drift, raw, sdk_internals
 from .arguments import Args, Check, Problem, check_keys, check_range, validate
 from .fleet import Fleet
 from .inputs import lift
 
-_TRIGGER_CLI = "3.226.0"
 _UNREACHING_OPTIONS = {
     "ignore_changes": "Set on_change to ignore for the aspect instead.",
     "replace_on_changes": "Set on_change to replace for the aspect instead.",
@@ -53,7 +53,7 @@ class Component(pulumi.ComponentResource):
         self._subject = f"{kind} {name!r}"
         own: list[Check[Args]] = [self._check_intents, self._check_options, _check_rolling]
         clean = validate(self._subject, shape, args, [*checks, *own], types)
-        pulumi.ComponentResource.__init__(self, f"onchange:index:{kind}", name, None, opts)
+        pulumi.ComponentResource.__init__(self, COMPONENT_PREFIX + kind, name, None, opts)
         raw.attest_after_transforms(self, self._opts)
         if self._opts.retain_on_delete and catalog.types()[self._machine].delete_first:
             pulumi.log.warn(_RETAINED, self)
@@ -95,7 +95,7 @@ class Component(pulumi.ComponentResource):
             elif options_for(catalog.types()[self._machine], {aspect: intent}).trigger and not _has_triggers():
                 yield Problem(
                     where,
-                    f"replace needs Pulumi CLI {_TRIGGER_CLI} or newer, because the provider hides this diff. "
+                    f"replace needs Pulumi CLI {TRIGGER_CLI} or newer, because the provider hides this diff. "
                     "Upgrade the CLI, or use ignore and replace what is pending with `pulumi up --replace`.",
                 )
 
@@ -107,7 +107,7 @@ class Component(pulumi.ComponentResource):
 
 def _has_triggers() -> bool:
     try:
-        pulumi.require_pulumi_version(f">={_TRIGGER_CLI}")
+        pulumi.require_pulumi_version(f">={TRIGGER_CLI}")
     except Exception:  # The SDK raises nothing more specific.
         return False
     return True

@@ -91,7 +91,7 @@ async def pending(watches: Iterable[tuple[str, str, Watch]]) -> dict[str, Any]:
     for member, label, watch in watches:
         if difference := await watch.difference():
             if difference["target"] == paths.UNKNOWN:
-                difference["target"] = "(known after the update)"
+                difference["target"] = paths.UNKNOWN_IN_WORDS
             members.setdefault(member, {})[label] = difference
     return members
 

@@ -26,7 +26,7 @@ def lifecycle(type_token: str, on_change: Mapping[str, Intent | str]) -> pulumi.
         raise ArgumentError("lifecycle", [problem])
     problems, options = [], Options()
     for aspect, word in on_change.items():
-        where, intent = f"on_change.{aspect}", Intent._missing_(word)
+        where, intent = f"on_change.{aspect}", Intent.named(word)
         if aspect not in known.aspects:
             problems.append(Problem(where, f"is no aspect of this type. {suggest(aspect, known.aspects)}"))
         elif not intent:
@@ -99,7 +99,7 @@ def _restamped(type_token: str, opts: pulumi.ResourceOptions) -> pulumi.Resource
     attested = stated.attested(real, has_trigger)
     if known and has_trigger:
         hidden = (carrier.path for aspect in known.aspects.values() for carrier in aspect.carriers)
-        attested |= Options(trigger=tuple(path for path in hidden if known.suppresses(paths.parse(path))))
+        attested |= Options(trigger=tuple(path for path in hidden if known.hides_some(paths.parse(path))))
     if set(attested.ignore_changes) == set(stated.ignore_changes):
         return None
     opts = copy.copy(opts)

@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog.words import Intent
+from ..catalog.words import IntentOrWord
 from ..core.arguments import Check, Problem, check_addresses, check_keys, check_names, check_range
 from ..core.component import check_members
 
@@ -16,11 +16,11 @@ _NAME_RULE = "up to 63 lowercase letters, digits and inner hyphens, starting wit
 class GceInstanceSetOnChange(TypedDict):
     """What a change to each aspect does to an instance."""
 
-    image: NotRequired[Intent]
+    image: NotRequired[IntentOrWord]
     """replace (default) or ignore."""
-    startup_script: NotRequired[Intent]
+    startup_script: NotRequired[IntentOrWord]
     """replace (default), in_place (it runs at the next boot) or ignore."""
-    machine_type: NotRequired[Intent]
+    machine_type: NotRequired[IntentOrWord]
     """in_place (default; a restart), replace or ignore."""
 
 

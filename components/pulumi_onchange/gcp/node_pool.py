@@ -8,7 +8,7 @@ from typing import Any
 
 import pulumi
 
-from ..catalog import paths
+from ..catalog import paths, urns
 from ..catalog.words import Intent
 from ..core import sdk_internals
 from ..core.arguments import members_of
@@ -90,7 +90,7 @@ def _former_names(opts: pulumi.ResourceOptions) -> Iterator[str]:
     """The engine passes an alias on only to a child whose name starts with the component's."""
     for alias in opts.aliases or ():
         if isinstance(alias, str):
-            yield alias.split("::", 3)[-1]
+            yield urns.parse(alias).name
         elif isinstance(alias, pulumi.Alias) and isinstance(alias.name, str):
             yield alias.name
 

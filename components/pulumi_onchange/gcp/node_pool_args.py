@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 from pulumi import Input
 
 from ..catalog import paths
-from ..catalog.words import Intent
+from ..catalog.words import Intent, IntentOrWord
 from ..core.arguments import Check, Problem, check_names, check_range
 from ..core.inputs import is_deferred
 
@@ -14,9 +14,9 @@ from ..core.inputs import is_deferred
 class GkeNodePoolOnChange(TypedDict):
     """What a change to each aspect does to the pool."""
 
-    machine: NotRequired[Intent]
+    machine: NotRequired[IntentOrWord]
     """Machine type, image type and boot disk: in_place (default; GKE recreates the nodes), replace or ignore."""
-    version: NotRequired[Intent]
+    version: NotRequired[IntentOrWord]
     """ignore (default under auto-upgrade) or in_place (default otherwise)."""
 
 

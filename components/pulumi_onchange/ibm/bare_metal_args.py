@@ -5,7 +5,7 @@ from typing import Any, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog.words import Intent
+from ..catalog.words import IntentOrWord
 from ..core import user_data
 from ..core.arguments import Check, Problem
 
@@ -13,7 +13,7 @@ from ..core.arguments import Check, Problem
 class BareMetalServerOnChange(TypedDict):
     """What a change to the OS does to the server."""
 
-    os: NotRequired[Intent]
+    os: NotRequired[IntentOrWord]
     """in_place (default; a reload, which wipes the primary disk), replace (needs Pulumi CLI 3.226) or ignore."""
 
 

@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog.words import Intent
+from ..catalog.words import IntentOrWord
 from ..core import user_data
 from ..core.arguments import MAX_MEMBERS, Check, Problem, check_addresses, check_keys, check_names, check_range
 from ..core.component import check_members
@@ -21,13 +21,13 @@ _MAX_VOLUMES = 12
 class VsiSetOnChange(TypedDict):
     """What a change to each aspect does to an instance."""
 
-    image: NotRequired[Intent]
+    image: NotRequired[IntentOrWord]
     """replace (default) or ignore."""
-    user_data: NotRequired[Intent]
+    user_data: NotRequired[IntentOrWord]
     """replace (default) or ignore."""
-    profile: NotRequired[Intent]
+    profile: NotRequired[IntentOrWord]
     """in_place (default; a restart, which wipes instance storage), replace or ignore."""
-    ssh_keys: NotRequired[Intent]
+    ssh_keys: NotRequired[IntentOrWord]
     """ignore (default) or replace, which needs Pulumi CLI 3.226."""
 
 

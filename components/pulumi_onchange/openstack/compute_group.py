@@ -64,7 +64,7 @@ class ComputeGroup(Component):
             args["cluster_name"],
             args.get("cluster_domain_suffix", DOMAIN_SUFFIX),
             args.get("group_name", name),
-            args.get("role", NodeRole.COMPUTE).value,
+            str(args.get("role", NodeRole.COMPUTE)),
             nodes,
             args["image_id"],
         )

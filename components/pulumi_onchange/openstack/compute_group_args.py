@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from string import Template
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog.words import Intent
+from ..catalog.words import Intent, IntentOrWord
 from ..core.arguments import Check, Problem, check_addresses, check_keys, check_names, check_range
 from ..core.component import check_members
 
@@ -25,14 +25,20 @@ class NodeRole(StrEnum):
     ADDITIONAL = "additional"
 
 
+if TYPE_CHECKING:
+    RoleOrWord = NodeRole | Literal["compute", "login", "additional"]
+else:
+    RoleOrWord = NodeRole
+
+
 class ComputeGroupOnChange(TypedDict):
     """What a change to each aspect does to a node."""
 
-    image: NotRequired[Intent]
+    image: NotRequired[IntentOrWord]
     """replace (default), in_place (a rebuild, which wipes the root disk) or ignore."""
-    user_data: NotRequired[Intent]
+    user_data: NotRequired[IntentOrWord]
     """replace (default) or ignore."""
-    flavor: NotRequired[Intent]
+    flavor: NotRequired[IntentOrWord]
     """in_place (default; a resize, which restarts), replace or ignore."""
 
 
@@ -140,7 +146,7 @@ class ComputeGroupArgs(TypedDict):
     """Metadata keys to set to true."""
     group_name: NotRequired[str]
     """The group in the inventory. Default: the component's name."""
-    role: NotRequired[NodeRole]
+    role: NotRequired[RoleOrWord]
     """The inventory's parent group: compute (default), login or additional."""
     import_ids: NotRequired[dict[str, NodeImport]]
     """Existing resources to import, by node. Remove it after the import."""

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .. import __version__, toolchain
+from ..errors import ToolError
 
 _PACKAGE = Path(__file__).parent.parent
 FILES = {
@@ -30,13 +31,16 @@ runtime:
 def export(folder: Path) -> None:
     """Writes the pack, with a virtualenv that borrows this one's packages and is never uploaded."""
     if not find_spec("pulumi_policy"):
-        raise toolchain.ToolError("The pack needs pulumi-policy. Install pulumi-onchange with its `policy` extra.")
-    is_earlier_export = (folder / "pulumi_onchange" / "policy").is_dir() and (folder / "venv").is_dir()
+        raise ToolError("The pack needs pulumi-policy. Install pulumi-onchange with its `policy` extra.")
+    pack = folder / _PACKAGE.name / "policy" / "pack.py"
+    is_earlier_export = (
+        pack.is_file() and not pack.parent.parent.is_symlink() and (folder / "PulumiPolicy.yaml").is_file()
+    )
     if folder.exists() and not is_earlier_export and (folder.is_file() or any(folder.iterdir())):
-        raise toolchain.ToolError(f"{folder} has other files in it. Name a new or empty folder.")
+        raise ToolError(f"{folder} has other files in it. Name a new or empty folder.")
     for part in ("catalog", "policy"):
-        target, caches = folder / _PACKAGE.name / part, shutil.ignore_patterns("__pycache__")
-        shutil.copytree(_PACKAGE / part, target, ignore=caches, dirs_exist_ok=True)
+        target, unwanted = folder / _PACKAGE.name / part, shutil.ignore_patterns("__pycache__", Path(__file__).name)
+        shutil.copytree(_PACKAGE / part, target, ignore=unwanted, dirs_exist_ok=True)
     shutil.copy(_PACKAGE / "__init__.py", folder / _PACKAGE.name)
     for name, text in FILES.items():
         (folder / name).write_text(text)
@@ -48,5 +52,5 @@ def export(folder: Path) -> None:
 def publish(organization: str | None) -> int:
     with tempfile.TemporaryDirectory() as folder:
         export(Path(folder))
-        command = [str(toolchain.pulumi()), "policy", "publish", *filter(None, [organization])]
+        command = [str(toolchain.users_pulumi()), "policy", "publish", *filter(None, [organization])]
         return subprocess.run(command, cwd=folder).returncode

@@ -1,5 +1,6 @@
 """The pack's config: its JSON schema, and waivers."""
 
+from collections.abc import Iterator
 from datetime import date
 from fnmatch import fnmatchcase
 from typing import Any
@@ -32,8 +33,22 @@ def schema(rule: Rule) -> dict[str, dict[str, Any]]:
     return properties
 
 
+def _mistakes(rule: Rule, config: Config) -> Iterator[str]:
+    """What a JSON schema cannot refuse here, and would leave a demand unenforced."""
+    for key in sorted(config.keys() - schema(rule).keys()):
+        yield f"has the unknown key {key!r}. Use {' or '.join(schema(rule))}."
+    for demand in config.get("require", ()):
+        able = [token for token, known in catalog.types().items() if demand["aspect"] in known.aspects]
+        if not any(fnmatchcase(token, demand.get("types", "*")) for token in able):
+            yield f"demands {demand['aspect']} of types that lack it. Make `types` match one of: {', '.join(able)}."
+        if "/" in demand.get("stacks", ""):
+            yield "has a / in `stacks`, which matches no stack. Give the stack's name alone."
+
+
 def violations(rule: Rule, it: Subject, config: Config, today: date) -> list[str]:
     """The rule's messages for a resource, less those that a waiver covers. A waiver holds on its last day."""
+    if it.parts.type == "pulumi:pulumi:Stack":
+        return [f"The config of {rule.name} {mistake}" for mistake in _mistakes(rule, config)]
     findings = list(rule.find(it, config))
     if not findings:
         return []

@@ -40,6 +40,9 @@ def _catalog_rule(name: str, description: str) -> Callable[[Callable[[Subject, R
 
 
 def _choices(known: ResourceType, path: Path, *intents: Intent) -> str:
+    """The line for each intent, but for a replacement that a hidden diff would keep from happening."""
+    if known.hides_some(path):
+        intents = tuple(intent for intent in intents if intent is not Intent.REPLACE)
     verbs = {Intent.REPLACE: "replace it", Intent.IN_PLACE: "allow that", Intent.IGNORE: "defer the change"}
     return " ".join(
         f"To {verbs[intent]}, add {options_line(option_for(known, show(path), intent), known.delete_first)}."
@@ -64,9 +67,9 @@ def _dropped(it: Subject, known: ResourceType) -> Findings:
         if intent and (it.is_ours or intent is not Intent.IN_PLACE):
             continue
         if any(known.effect_at(leaf) is Effect.NONE and not it.options.ignores(leaf) for leaf in it.leaves(path)):
-            intents = [Intent.IGNORE] if known.suppresses(path) else [Intent.REPLACE, Intent.IGNORE]
+            fix = _choices(known, path, Intent.REPLACE, Intent.IGNORE)
             if known.effect_at(path) is not Effect.REBUILD:
-                yield f"a change to {show(path)} would be silently dropped. {_choices(known, path, *intents)}"
+                yield f"a change to {show(path)} would be silently dropped. {fix}"
 
 
 def _deletes_first(it: Subject, known: ResourceType) -> bool:
@@ -123,8 +126,9 @@ def _matches_nothing(it: Subject, _: Config) -> Findings:
         respelt = tuple(paths.camel(step) if isinstance(step, str) else step for step in path)
         if _names_an_input(it, known, path):
             continue
-        if _names_an_input(it, known, respelt):
-            yield f"the path {text} matches no input, so it does nothing. Write {show(respelt)!r}."
+        unindexed = tuple(step for step in respelt if not isinstance(step, int))
+        if meant := next((other for other in (respelt, unindexed) if _names_an_input(it, known, other)), None):
+            yield f"the path {text} matches no input, so it does nothing. Write {show(meant)!r}."
         elif known:
             valid = {show(field[:length]) for field in known.fields for length in range(1, len(field) + 1)}
             close = difflib.get_close_matches(show(respelt), valid, n=1)
@@ -135,14 +139,12 @@ def _matches_nothing(it: Subject, _: Config) -> Findings:
 def _names_an_input(it: Subject, known: ResourceType | None, path: Path) -> bool:
     if any(paths.select(it.inputs, path)):
         return True
-    pattern = paths.general(path)
-    return bool(
-        known and any(paths.overlap(field, pattern) and _indexed_alike(field, pattern) for field in known.fields)
-    )
+    return bool(known and any(all(map(_fits, field, path)) for field in known.fields))
 
 
-def _indexed_alike(field: Path, pattern: Path) -> bool:
-    return all(step == "*" for own, step in zip(field, pattern, strict=False) if own == "*")
+def _fits(own: str | int, step: str | int) -> bool:
+    """An index fits only a list. Terraform writes one on a single block too, where Pulumi has an object."""
+    return step == "*" or own == ("*" if isinstance(step, int) else step)
 
 
 @_catalog_rule("ignore-covers-part", "An ignored aspect must be ignored in every input that carries it.")
@@ -164,14 +166,18 @@ def _covers_part(it: Subject, known: ResourceType) -> Findings:
 
 @_catalog_rule("replace-cannot-fire", "replaceOnChanges must not rely on a diff that the provider hides.")
 def _cannot_fire(it: Subject, known: ResourceType) -> Findings:
-    for text in it.options.replace:
-        path = paths.parse(text)
-        if known.suppresses(path):
-            yield (
-                f"the provider reports no diff for {text}, so replaceOnChanges never fires and the change is dropped. "
-                f"Set replacementTrigger to its value, with {options_line(Options(trigger=(text,)))}. "
-                + _choices(known, path, Intent.IGNORE)
-            )
+    named = [paths.parse(text) for text in it.options.replace]
+    hidden = [path for path in named if known.suppresses(path)]
+    for _, path in it.carriers:
+        covered = any(paths.contains(pattern, path) for pattern in named) and show(path) not in it.options.trigger
+        if covered and any(known.suppresses(leaf) and not it.options.ignores(leaf) for leaf in it.leaves(path)):
+            hidden.append(path)
+    for path in dict.fromkeys(hidden):
+        yield (
+            f"the provider hides a diff in {show(path)}, so replaceOnChanges does not fire and the change is dropped. "
+            f"To replace it, use {options_line(Options(trigger=(show(path),)), known.delete_first)}. "
+            + _choices(known, path, Intent.IGNORE)
+        )
 
 
 @_rule("options-on-component", "Lifecycle options on a component do not reach its children.", "advisory")
@@ -207,10 +213,8 @@ def _script_in_metadata(it: Subject, known: ResourceType) -> Findings:
 
 @_catalog_rule("data-volume-deleted", "A data volume must outlive its machine.")
 def _volume_deleted(it: Subject, known: ResourceType) -> Findings:
-    for selector in known.deletes_data:
-        for path, value in selector.find(it.inputs):
-            if value:
-                yield f"replacing the machine would delete a data volume with it. Set {show(path)} to false."
+    for path in known.deleting_flags(it.inputs):
+        yield f"replacing the machine would delete a volume that should outlive it. Set {show(path)} to false."
 
 
 @_rule("required-intent", "On stacks that match a pattern, an aspect must have the intent that the config demands.")
@@ -218,15 +222,16 @@ def _required(it: Subject, config: Config) -> Findings:
     for demand in config.get("require", ()):
         aspect, wanted = demand["aspect"], Intent(demand["intent"])
         carriers = [path for name, path in it.carriers if name == aspect]
-        if not (it.known and fnmatchcase(it.stack, demand.get("stacks", "*"))):
+        if not (it.known and fnmatchcase(it.parts.stack, demand.get("stacks", "*"))):
             continue
         if not fnmatchcase(it.known.token, demand.get("types", "*")):
             continue
-        if any((it.intent(path) or _by_default(it.known, path)) is not wanted for path in carriers):
+        if wrong := [path for path in carriers if (it.intent(path) or _by_default(it.known, path)) is not wanted]:
             options = options_for(it.known, {aspect: wanted})
             fix = f"Use {options_line(options, it.known.delete_first)}"
             fix = f"Set on_change={{{aspect!r}: {wanted.value!r}}} on its component" if it.is_ours else fix
-            fix = fix if options != Options() else "Its provider cannot do that, so add a waiver"
+            if stuck := [show(path) for path in wrong if option_for(it.known, show(path), wanted) == Options()]:
+                fix = f"Its provider cannot do that with {stuck[0]}, so use another input or add a waiver"
             yield f"its {aspect} would not follow the intent {wanted}, which this stack requires. {fix}."
 
 
@@ -250,5 +255,6 @@ def _option_removed(it: Subject, known: ResourceType) -> Findings:
     if lost:
         yield (
             f"it has lost {', '.join(lost)}, so the provider would decide what a change does. Remove the "
-            "transform that drops the option, or have it return None for this resource."
+            "transform that drops the option, or have it return None for this resource. If you declared "
+            "the resource yourself, give it a parent that is not our component."
         )

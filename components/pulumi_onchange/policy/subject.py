@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from .. import catalog
-from ..catalog import paths
-from ..catalog.intents import Options, is_component, qualified_types
+from ..catalog import paths, urns
+from ..catalog.intents import TRIGGER_CLI, Options
 from ..catalog.model import ResourceType
 from ..catalog.paths import Path
 from ..catalog.words import Intent
@@ -24,20 +24,20 @@ class Subject:
     is_component: bool = False
 
     @cached_property
-    def name(self) -> str:
-        return self.urn.split("::", 3)[3]
+    def parts(self) -> urns.Urn:
+        return urns.parse(self.urn)
 
     @property
-    def stack(self) -> str:
-        return self.urn.split("::")[0].removeprefix("urn:pulumi:")
+    def name(self) -> str:
+        return self.parts.name
 
     @cached_property
     def known(self) -> ResourceType | None:
-        return catalog.types().get(qualified_types(self.urn)[-1])
+        return catalog.types().get(self.parts.type)
 
     @cached_property
     def is_ours(self) -> bool:
-        return any(map(is_component, qualified_types(self.urn)[-2:-1]))
+        return urns.is_component(self.parts.parent_type)
 
     @property
     def has_fixed_name(self) -> bool:
@@ -76,6 +76,9 @@ def line(**options: Any) -> str:
 def options_line(options: Options, delete_first: bool = False) -> str:
     parts: dict[str, Any] = {"replace_on_changes": list(options.replace)} if options.replace else {}
     parts["ignore_changes"] = options.ignore_changes
-    if options.replace and delete_first:
+    if (options.replace or options.trigger) and delete_first:
         parts["delete_before_replace"] = True
-    return line(**parts)
+    if not options.trigger:
+        return line(**parts)
+    values = " and ".join(options.trigger)
+    return f"{line(**parts)}, and set replacementTrigger to the value of {values}, which needs Pulumi CLI {TRIGGER_CLI}"

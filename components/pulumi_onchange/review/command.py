@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from ..catalog.words import Effect
-from ..toolchain import ToolError
+from ..errors import ToolError
 from . import markdown, preview
 from .preview import PreviewError
 from .report import Report
@@ -60,6 +60,8 @@ def review(
         if save:
             save.write_text(json.dumps(document))
         report = Report.of(document, fail_on, [*(accept or ()), *(pull_request.accepted() if pull_request else ())])
+        if saved and stack and report.stack and report.stack.rpartition("/")[2] != stack.rpartition("/")[2]:
+            raise PreviewError("The saved preview is of another stack.", f"It is of {report.stack}.")
     except PreviewError as error:
         failure = markdown.failure(stack or "", str(error))
         if format is not Format.TEXT:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from urllib.request import Request, urlopen
 
 from ..catalog import paths
-from ..toolchain import ToolError
+from ..errors import ToolError
 
 _ACCEPT_LABEL = "onchange:accept:"
 _PAGE = 100
@@ -77,8 +77,7 @@ class GitHub:
         except HTTPError as error:
             if refusal_is_none and error.code == 403:
                 return None
-            raise ToolError(
-                f"GitHub answered {error.code} to {method} {path}. The token needs `pull-requests: write`."
-            ) from None
+            fix = "The token needs `pull-requests: write`." if error.code in (401, 403, 404) else "Run the job again."
+            raise ToolError(f"GitHub answered {error.code} to {method} {path}. {fix}") from None
         except OSError as error:
             raise ToolError(f"GitHub could not be reached: {error}") from None

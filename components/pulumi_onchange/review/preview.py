@@ -15,7 +15,7 @@ from typing import Any
 
 from .. import toolchain
 from ..catalog import paths
-from ..catalog.intents import is_component
+from ..catalog.urns import is_component
 
 Preview = dict[str, Any]
 MAX_BYTES = 1_000_000_000
@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> Preview:
         # Unchanged steps hold the edits that a provider hides, and replacement steps give the order.
         flags = ["--json", "--show-sames", "--show-replacement-steps", "--non-interactive", "--color=never"]
         done = subprocess.run(
-            [str(toolchain.pulumi()), "preview", *flags, f"--event-log={log}", *arguments],
+            [str(toolchain.users_pulumi()), "preview", *flags, f"--event-log={log}", *arguments],
             env=os.environ | {"PULUMI_DEBUG_COMMANDS": "true"},
             capture_output=True,
             encoding="utf-8",

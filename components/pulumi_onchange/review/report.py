@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..catalog import paths
+from ..catalog import paths, urns
 from ..catalog.words import Effect, worst
 from .grading import Change, grade
 from .preview import Preview, PreviewError, check_whole
 from .rows import VERBS, counted
+
+_PLAIN_FILE = (
+    "This file lacks dropped edits, deferred changes and policy violations: save it with `onchange review --save`."
+)
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,21 @@ class Report:
             check_whole(preview)
             steps, ours = preview.get("steps") or [], preview.get("onchange")
             deferred = [
-                {"urn": urn, "name": urn.split("::", 3)[3], "member": member, "aspect": aspect}
+                {"urn": urn, "name": urns.parse(urn).name, "member": member, "aspect": aspect}
                 | {"current": values.get("current"), "target": values.get("target")}
                 for urn, members in (ours["pending"] if ours else {}).items()
                 for member, aspects in members.items()
                 for aspect, values in aspects.items()
             ]
-            caveat = "This file lacks policy violations and deferred changes: save it with `onchange review --save`."
             violations = sorted(ours["violations"] if ours else [], key=lambda v: (v["level"] != "mandatory", v["urn"]))
             return cls(
-                _stack_of(preview), grade(steps), deferred, violations, fail_on, accepted, () if ours else (caveat,)
+                _stack_of(preview),
+                grade(steps),
+                deferred,
+                violations,
+                fail_on,
+                accepted,
+                () if ours else (_PLAIN_FILE,),
             )
         except (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError) as error:
             raise PreviewError("The preview is not in Pulumi's format.", repr(error)) from None
@@ -141,5 +150,5 @@ class Report:
 
 def _stack_of(preview: Preview) -> str:
     """As `project/stack`, or empty where the preview has no step."""
-    urn = str(paths.get(preview, ("steps", 0, "urn")) or "").removeprefix("urn:pulumi:")
-    return "/".join(reversed(urn.split("::")[:2]))
+    urn = paths.get(preview, ("steps", 0, "urn"))
+    return "{0.project}/{0.stack}".format(urns.parse(urn)) if urn else ""

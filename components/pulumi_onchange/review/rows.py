@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from ..catalog import paths
 from ..catalog.words import Effect
-from .grading import Change, Property
+from .edit import Property
+from .grading import Change
 
 VERBS = {
     Effect.DELETE: "deleted",
@@ -53,7 +54,7 @@ def change_rows(changes: Iterable[Change]) -> list[Row]:
 def deferred_rows(deferred: Iterable[dict[str, Any]]) -> list[DeferredRow]:
     alike: dict[tuple[str, str, str], list[str]] = {}
     for held in deferred:
-        key = (held["name"], held["aspect"], _arrow(held["current"], held["target"]))
+        key = (held["name"], held["aspect"], _waiting(held["current"], held["target"]))
         alike.setdefault(key, []).append(held["member"])
     return [DeferredRow(name, aspect, *_first(members), change) for (name, aspect, change), members in alike.items()]
 
@@ -92,10 +93,15 @@ def _cause(properties: Iterable[Property], effect: Effect) -> str:
     return first.path + (f": {_arrow(*first.values)}" if first.values and agreed else "") + grade
 
 
+def _waiting(*values: Any) -> str:
+    """A digest stays out of a comment, where a weak secret could be guessed from it."""
+    return _arrow(*("(hidden)" if str(value).startswith("sha1:") else value for value in values))
+
+
 def _arrow(*values: Any) -> str:
     def text(value: Any) -> str:
         if value is None or paths.is_unknown(value):
-            return "(none)" if value is None else "(known after the update)"
+            return "(none)" if value is None else paths.UNKNOWN_IN_WORDS
         return value if isinstance(value, str) else json.dumps(value)
 
     return " → ".join(map(text, values))

@@ -10,6 +10,7 @@ from typing import Any
 from .. import toolchain
 from ..catalog import types
 from ..catalog.paths import Path as PropertyPath
+from ..errors import ToolError
 
 _VERSION = "2.5.0"
 _ANY = {"$ref": "pulumi.json#/Any"}
@@ -66,7 +67,7 @@ def import_path(pulumi: Path, env: Mapping[str, str]) -> Path:
         command = [str(pulumi), "package", "gen-sdk", "schema.json", "--language", "python", "--out", "."]
         done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
         if done.returncode:
-            raise toolchain.ToolError(f"Could not generate the stand-in pulumi_ibm:\n{done.stderr}")
+            raise ToolError(f"Could not generate the stand-in pulumi_ibm:\n{done.stderr}")
         # The generated package asks for its own installed version when it is imported.
         info = folder / "python" / f"pulumi_ibm-{_VERSION}.dist-info"
         info.mkdir()

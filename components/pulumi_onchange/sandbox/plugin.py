@@ -12,7 +12,7 @@ from google.protobuf.json_format import MessageToDict
 from pulumi.runtime.proto import plugin_pb2, provider_pb2_grpc
 from pulumi.runtime.proto import provider_pb2 as proto
 
-from ..catalog import paths, types
+from ..catalog import paths, types, urns
 from ..catalog.words import Effect
 from . import planning
 from .cloud import Cloud
@@ -34,8 +34,8 @@ def _refusing(method: Method) -> Method:
 
 
 def _identity(urn: str) -> tuple[str, str]:
-    _, _, qualified_type, name = urn.split("::", 3)
-    return qualified_type.rpartition("$")[2], name
+    parts = urns.parse(urn)
+    return parts.type, parts.name
 
 
 def _changes(request: Any) -> list[planning.Change]:

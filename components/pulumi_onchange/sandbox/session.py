@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import toolchain
+from ..errors import ToolError
 from . import ibm_sdk, plugin, softlayer, stack_files
 from .cloud import FAULTS, Cloud
 from .store import CloudError
@@ -33,18 +34,18 @@ class Sandbox:
         for request in faults:
             fault, _, name = request.partition(":")
             if fault not in FAULTS or not name:
-                raise toolchain.ToolError(f"--fail takes FAULT:NAME, where FAULT is one of: {', '.join(FAULTS)}.")
+                raise ToolError(f"--fail takes FAULT:NAME, where FAULT is one of: {', '.join(FAULTS)}.")
             self.cloud.faults.add((fault, name))
         for request in drifts:
             if not (parts := re.fullmatch(r"(.+?):([^=]+)=(.*)", request, re.DOTALL)):
-                raise toolchain.ToolError("--drift takes NAME:PATH=VALUE, such as compute-0:imageId=rocky-9.6.")
+                raise ToolError("--drift takes NAME:PATH=VALUE, such as compute-0:imageId=rocky-9.6.")
             name, path, value = parts.groups()
             with suppress(ValueError):
                 value = json.loads(value)
             try:
                 self.cloud.drift(name, path, value)
             except (CloudError, LookupError, TypeError, AttributeError) as error:
-                raise toolchain.ToolError(f"--drift cannot set {path} on {name}: {error}") from None
+                raise ToolError(f"--drift cannot set {path} on {name}: {error}") from None
 
     def run(self, command: Sequence[str]) -> int:
         """Passes on the command's output, and gives its exit status as a shell would."""
@@ -52,7 +53,7 @@ class Sandbox:
             try:
                 process = subprocess.Popen(command, env=self.env)
             except OSError as error:
-                raise toolchain.ToolError(f"Cannot run {command[0]}: {error.strerror}.") from None
+                raise ToolError(f"Cannot run {command[0]}: {error.strerror}.") from None
             # The terminal sends Ctrl-C to the command too, which needs the clouds while it winds down.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, lambda *_: process.terminate())
