@@ -51,6 +51,8 @@ class Project:
     def __init__(self, folder, sandbox, stack="dev"):
         self.folder, self.sandbox, self.stack, self.cloud = folder, sandbox, stack, sandbox.cloud
         self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack, "GOGC": "400"}
+        # The state is written once, at the end. The tests of recovery turn that off.
+        self.env |= {"PULUMI_SKIP_CHECKPOINTS": "true", "PYTHONDONTWRITEBYTECODE": ""}
         self.env["PYTHONPATH"] += f":{ROOT / 'tests' / 'no_plugins'}"
         self.report = self.output = None
         self._deployed = False

@@ -15,6 +15,8 @@ from typing import NamedTuple
 from .workbench import PACK, Workbench, examples
 
 PAIRS = int(os.environ.get("PAIRS", 3))
+_COMPILED = {"PYTHONDONTWRITEBYTECODE": ""}
+"""An installed package is compiled once, so the checkout must be too."""
 _IDLE_PACK = """\
 from pulumi_policy import PolicyPack, ResourceValidationPolicy
 
@@ -30,7 +32,9 @@ class Cost(NamedTuple):
 
 def measure(bench: Workbench, *command: str | Path, **env: str) -> Cost:
     start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=bench.folder, env=bench.sandbox.env | env, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, cwd=bench.folder, env=bench.sandbox.env | _COMPILED | env, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -10,6 +10,11 @@ from tests.samples import FLEETS, IMAGE, component, machine, members
 NODES = [f"n{index}" for index in range(5)]
 
 
+@pytest.fixture(autouse=True)
+def state_written_at_each_step(project):
+    del project.env["PULUMI_SKIP_CHECKPOINTS"]
+
+
 def fleet(kind, image="image-1", nodes=NODES, **more):
     return component(kind, **members(kind, nodes), **{IMAGE[kind]: image}, **more)
 
