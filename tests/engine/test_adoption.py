@@ -31,6 +31,9 @@ def test_a_server_with_its_port_and_volume(project, other_project):
     old = ids_of(other_project)
     node = {"server": old["server"], "ports": {"net": old["port"]}, "volumes": {"data": old["data"]}}
     settings = {"extra_volumes": {"data": {"size": 10}}, "security_group_ids": ["web"]}
+    settings["floating_ips"] = {"n0": "203.0.113.1"}
+    project.up(component("ComputeGroup", **settings, adopted=["n0"], import_ids={"n0": node}))
+    assert all(state.get("retainOnDelete") for state in project.resources().values() if "onchange:" in state["urn"])
     adopt(project, "ComputeGroup", settings, ["n0"], import_ids={"n0": node})
     assert ids_of(project)["a-n0"] == old["server"]
     assert project.pending()["n0"]["user_data"]["current"] is None

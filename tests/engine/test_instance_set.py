@@ -1,5 +1,6 @@
 from tests.samples import Code, component, members, raw_gce, unknown
 
+SUBNETWORK = "projects/mine/regions/europe-west4/subnetworks/web"
 FAMILY = "projects/mine/global/images/family/web"
 
 
@@ -8,9 +9,11 @@ def instances(name="a", /, **more):
 
 
 def test_addresses_and_disks_survive_a_first_script_and_cannot_be_lost_to_a_new_zone(project):
-    whole = members("GceInstanceSet", ["n0"]) | {"reserve_internal_ip": True, "subnetwork": "web"}
+    whole = members("GceInstanceSet", ["n0"]) | {"reserve_internal_ip": True, "subnetwork": SUBNETWORK}
     project.up(instances(**whole))
     before = project.live("a-n0")
+    project.cloud.drift("a-n0-internal", "subnetwork", f"https://compute.example/v1/{SUBNETWORK}")
+    project.pulumi("refresh", "--skip-preview")
     assert project.deploy(instances(**whole, startup_script="date"), pack=True).actions() == {
         "a-n0": ["delete", "create"]
     }
@@ -20,7 +23,12 @@ def test_addresses_and_disks_survive_a_first_script_and_cannot_be_lost_to_a_new_
         before["attachedDisks"],
     )
     assert project.fails(instances(**whole, zone="europe-west4-b"), saying="would destroy the disk a-n0-data") == []
-    assert project.fails(instances(**whole | {"subnetwork": "db"}), saying="would destroy the address") == []
+    assert (
+        project.fails(
+            instances(**whole | {"subnetwork": SUBNETWORK.replace("mine", "host")}), saying="would destroy the address"
+        )
+        == []
+    )
 
 
 def test_a_family_replaces_a_raw_instance_for_no_reason_but_ours_only_when_it_is_changed(project, other_project):

@@ -82,6 +82,7 @@ def test_what_a_replacement_takes_along_is_shown(project):
         first = {"delete_before_replace": True}
         return (
             raw("ibm.IsVolume", "data", profile="general-purpose"),
+            raw("ibm.IsVolume", "namesake", name="i1", profile="general-purpose"),
             raw("ibm.IsInstance", "vsi", first, image=f"i{n}", volumes=[ref("data")], auto_delete_volume=True),
             raw_server("server", {"ignore_changes": ["imageId"]}, image_id=f"i{n}", user_data=f"u{n}"),
         )
@@ -90,6 +91,7 @@ def test_what_a_replacement_takes_along_is_shown(project):
     project.write(*program(2))
     changes = by_name(project.review("--fail-on=delete", "--save=saved.json", status=1))
     assert [found["path"] for found in changes["server"]["properties"]] == ["imageId", "userData"]
+    assert "namesake" not in changes
     assert [changes["data"]["effect"]] == project.up(status="failure").of("data") == ["delete"]
     assert "another stack" in project.review("--preview=saved.json", "--stack=org/prod", status=2)["error"]
 

@@ -73,12 +73,13 @@ def test_the_command_gets_no_credentials_and_its_output_and_status_pass_through(
 
 
 def test_the_cloud_lasts_drifts_and_fails_on_request_and_stack_files_stay_as_they_were(tmp_path):
-    settings = "config:\n  p:z: {b: 1, a: 2}  # mine\n"
+    settings = "config:\n  p:z: {b: 1, a: 2}  # mine\n  p:insecure: maybe\n"
     (tmp_path / "Pulumi.yaml").write_text("name: p\nruntime: python\n")
     (tmp_path / "Pulumi.dev.yaml").write_text(settings)
     (tmp_path / "__main__.py").write_text("import pulumi_openstack as o\no.compute.Instance('web', image_id='one')")
     up = ["--", "pulumi", "up", "--yes", "--skip-preview", "--refresh"]
-    assert sandboxed(tmp_path, "--", "pulumi", "stack", "init", "dev").returncode == 0
+    first = sandboxed(tmp_path, "--", "pulumi", "stack", "init", "dev")
+    assert (first.returncode, "put back" in first.stderr) == (0, False)
     assert "asked to fail" in sandboxed(tmp_path, "--fail", "create:web", *up).stdout
     assert sandboxed(tmp_path, *up).returncode == 0
     assert sandboxed(tmp_path, "--drift", "web:imageId=two", *up).returncode == 0

@@ -43,7 +43,7 @@ def test_a_change_that_would_destroy_a_volume_or_an_address_is_refused_before_an
     assert project.fails(vsis(subnets=nearby), saying="would destroy the reserved IP") == []
     assert project.fails(vsis(volumes={}, resource_group_id="other"), saying="destroy the network interface") == []
     custom = {"data": {"capacity": 10, "profile": "custom"}}
-    renamed = project.fails(vsis(volumes=custom, prefix="b"), saying="to custom would destroy the volume")
+    renamed = project.fails(vsis(volumes=custom, prefix="b"), saying="to custom could destroy the volume")
     assert {entry["action"] for entry in renamed} <= {"update"}
 
 

@@ -82,8 +82,8 @@ class Component(pulumi.ComponentResource):
     def _warn_while_importing(self, argument: str, args: Mapping[str, Any]) -> None:
         if args.get(argument):
             pulumi.log.warn(
-                f"Remove {argument}, but not adopted, once this update is done. Until then Pulumi "
-                "replaces or deletes no imported resource, and settings that an import cannot read are held back.",
+                f"Remove {argument}, but not adopted, in an update of its own. Until then Pulumi replaces or "
+                "deletes no imported resource, and settings that an import cannot read are held back.",
                 self,
             )
 

@@ -70,7 +70,8 @@ class Watch:
         if self.field.compare == "prefix":
             return target in ("latest", current) or str(current).startswith((f"{target}.", f"{target}-"))
         if self.field.compare == "link":
-            return str(current).rpartition("/")[2] == str(target).rpartition("/")[2]
+            shorter, longer = sorted((f"/{link}".split("/projects/")[-1] for link in (current, target)), key=len)
+            return f"/{longer}".endswith(f"/{shorter.lstrip('/')}")
         if isinstance(current, list):
             return sorted(current) == sorted(target)
         if isinstance(current, str) and not self.field.opaque:

@@ -81,7 +81,7 @@ class Member:
 
     def __init__(self, fleet: Fleet, key: str, adopted: bool, turn: Gate | None) -> None:
         self._fleet, self._key, self._adopted = fleet, key, adopted
-        self._turn = turn
+        self._turn, self._importing = turn, False
         self._checked: Gate | None = None
         self.tail: list[pulumi.CustomResource] = []
         """The machine and what is attached after it: the member is available once they are done."""
@@ -105,6 +105,8 @@ class Member:
         fleet, known = self._fleet, _catalog_type(child_class.__module__, child_class.__name__)
         extra = extra | Options(ignore=tuple(known.guarded)) if guard and known.guarded else extra
         options = fleet.options(known, extra, self._adopted, bool(import_id))
+        self._importing |= bool(import_id)
+        is_imported = bool(import_id) or (self._importing and known.kind == "link")
         is_machine = known.kind in ("machine", "pool")
         disruptive = known.delete_first or known.kind == "action"
         opts = pulumi.ResourceOptions(
@@ -117,7 +119,7 @@ class Member:
             import_=import_id,
             aliases=list(aliases) or None,
             # Correcting a wrong id would otherwise delete what was imported by mistake.
-            retain_on_delete=bool(import_id) or fleet.opts.retain_on_delete,
+            retain_on_delete=is_imported or fleet.opts.retain_on_delete,
             deleted_with=fleet.opts.deleted_with,
             custom_timeouts=fleet.opts.custom_timeouts if is_machine else None,
         )
@@ -139,7 +141,7 @@ class Member:
         for text in known.guarded if guard else ():
             argument = paths.snake(text)
             if inputs.get(argument) is not None:
-                reason = guards.against_loss(known.noun, guard or "", bool(import_id))
+                reason = guards.against_loss(known.noun, known.fields[(text,)], guard or "", bool(import_id))
                 checks.append(Guard(argument, watched(text), reason))
             elif not (self._adopted or known.fields[(text,)].sticky):
                 fleet.watches.append((self._key, argument if is_machine else f"{name}.{argument}", watched(text)))

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..catalog import paths
+from ..catalog.model import Field
+from ..catalog.words import Effect
 from .arguments import ArgumentError, Problem
 from .drift import Watch
 
@@ -15,13 +17,13 @@ class Guard(NamedTuple):
     """The cause and the fix, with `{name}`, `{current}` and `{target}` to fill in."""
 
 
-def against_loss(noun: str, way_out: str, importing: bool) -> str:
-    fix = (
-        "If the imported id is right, declare the value that it has."
-        if importing
-        else f"Put the old value back, or, to lose the {noun}, {way_out}."
-    )
-    return f"changing it from {{current}} to {{target}} would destroy the {noun} {{name}}. {fix}"
+def against_loss(noun: str, field: Field, way_out: str, importing: bool) -> str:
+    verb, fix = "would", f"Put the old value back, or, to lose the {noun}, {way_out}."
+    if field.effect is not Effect.REPLACE:
+        verb, fix = "could", f"{field.note} Make the change in the cloud and refresh, or put the old value back."
+    if importing:
+        fix = "If the imported id is right, declare the value that it has."
+    return f"changing it from {{current}} to {{target}} {verb} destroy the {noun} {{name}}. {fix}"
 
 
 AGAINST_LATE_REPLACEMENT = (

@@ -10,6 +10,8 @@ from google.protobuf.struct_pb2 import Value
 from pulumi.runtime._callbacks import _CallbackServicer
 from pulumi.runtime.sync_await import _sync_await
 
+_PATIENCE_SECONDS = 30
+
 
 def collect_garbage_less_often() -> None:
     """The SDK keeps hundreds of objects for each resource, and rescanning them is a third of a large preview."""
@@ -27,12 +29,19 @@ def start_registrations() -> None:
     _sync_await(asyncio.sleep(0))
 
 
-def value_now(value: pulumi.Input[Any]) -> Any:
+def value_now(argument: str, value: pulumi.Input[Any]) -> Any:
     """Waits for an input that decides a child's name or options, which cannot be outputs. None if it is unknown.
 
     Declaring the child later instead would hide it from `depends_on=[component]`.
     """
-    return _sync_await(value.future()) if isinstance(value, pulumi.Output) else value
+    if not isinstance(value, pulumi.Output):
+        return value
+    notice = f"Still waiting for {argument}. If it is a deferred Output, resolve it before declaring the component."
+    reminder = asyncio.get_event_loop().call_later(_PATIENCE_SECONDS, pulumi.log.warn, notice)
+    try:
+        return _sync_await(value.future())
+    finally:
+        reminder.cancel()
 
 
 async def has_output(resource: pulumi.Resource, key: str) -> bool:

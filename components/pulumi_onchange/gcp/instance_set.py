@@ -143,7 +143,7 @@ def _image_options(image: pulumi.Input[str], intent: Intent) -> Options:
     if intent is Intent.IGNORE:
         return Options(ignore=("description",))
     # The provider would compare a family with the running image by name, and could differ for ever.
-    is_family = "family/" in (sdk_internals.value_now(image) or "")
+    is_family = "family/" in (sdk_internals.value_now("image", image) or "")
     return Options(ignore=("bootDisk",), replace=("description",)) if is_family else Options()
 
 

@@ -55,8 +55,8 @@ class GkeNodePool(Component):
         theirs = members_of(container.NodePoolArgs)
         types = {key: theirs[key][0] for key, (hint, _) in members_of(GkeNodePoolArgs).items() if hint is Any}
         args = self._begin(name, GkeNodePoolArgs, args, CHECKS, opts, types)
-        management = _settings(sdk_internals.value_now(args.get("management")) or {})
-        is_pinned = sdk_internals.value_now(management.get("auto_upgrade")) is False
+        management = _settings(sdk_internals.value_now("management", args.get("management")) or {})
+        is_pinned = sdk_internals.value_now("management", management.get("auto_upgrade")) is False
         fleet = self._fleet(
             args,
             [name] if args.get("adopted") else [],

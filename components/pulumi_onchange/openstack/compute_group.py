@@ -190,7 +190,7 @@ class ComputeGroup(Component):
     def _add_floating_ip(self, member: Member, node: str, address: pulumi.Input[str], port: Any) -> None:
         # Deleting an association frees its address from whichever port has it by then. Named for the
         # address, which may be a secret, a move between nodes is one update, with no delete to undo it.
-        known = sdk_internals.value_now(address)
+        known = sdk_internals.value_now("floating_ips", address)
         key = hashlib.sha256(known.encode()).hexdigest()[:8] if known else node
         inputs = {"floating_ip": address, "port_id": port.id}
         member.add(self._sdk.networking.FloatingIpAssociate, f"{self._own_name}-floating-ip-{key}", inputs)

@@ -9,6 +9,7 @@ from ..catalog import paths, urns
 from ..catalog.words import Effect, worst
 from .edit import Edit, Property
 
+RETAINED = "The old one is retained in the cloud, with all that it holds."
 _NOT_OURS_TO_CHANGE = ("refresh", "read", "read-replacement", "discard", "discard-replaced")
 
 
@@ -54,8 +55,10 @@ def _taken_along(by_urn: dict[str, dict[str, Any]], gone: set[str]) -> Iterator[
     doomed = set()
     for state in (states[urn] for urn in gone if not states[urn].get("retainOnDelete")):
         known, inputs = catalog.types().get(state.get("type", "")), state.get("inputs") or {}
-        for flag in known.deleting_flags(inputs) if known else ():
-            doomed |= {value for _, value in paths.leaves(paths.get(inputs, flag[:-1]))}
+        if known and (flags := known.deleting_flags(inputs)):
+            held = (found for selector in known.exclusive for found in selector.find(inputs))
+            beside = [value for path, value in held if any(path[:-1] == flag[:-1] for flag in flags)]
+            doomed |= {value for _, value in paths.leaves(beside)}
     for urn in (urn for urn in states if doomed and urn not in gone):
         state, known = states[urn], catalog.types().get(states[urn].get("type", ""))
         names = {state.get("id"), paths.get(state, ("outputs", "selfLink")), paths.get(state, ("outputs", "name"))}
@@ -85,7 +88,7 @@ def _changes(ops: dict[str, Any]) -> Iterator[Change]:
         edit = Edit(known, replacing)
         properties = edit.properties(replaced=True)
         notes = [*edit.oddities(), *edit.catalog_notes(properties), *edit.starting_size()]
-        notes += ["The old one is retained in the cloud, with all that it holds."] * edit.retains
+        notes += [RETAINED] * edit.retains
         yield change(Effect.REPLACE, *notes, properties=properties, order=_order(list(ops)))
         return
     if "delete" in ops or "delete-replaced" in ops:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..catalog import paths
 from ..catalog.words import Effect
 from .edit import Property
-from .grading import Change
+from .grading import RETAINED, Change
 
 VERBS = {
     Effect.DELETE: "deleted",
@@ -72,7 +72,7 @@ def _row(changes: list[Change]) -> Row:
     what = counted(len(changes), first.noun) + f" {VERBS.get(first.effect, 'unchanged')}"
     if first.effect is Effect.REBUILD:
         what = what.replace("wiped", "rebuilt, disk wiped")
-    elif first.effect is Effect.REPLACE and first.is_machine:
+    elif first.effect is Effect.REPLACE and first.is_machine and RETAINED not in first.notes:
         what += ", disk wiped"
     elif first.effect is Effect.ROLL:
         what += ", nodes recreated"

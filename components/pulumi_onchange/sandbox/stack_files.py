@@ -10,7 +10,7 @@ import yaml
 
 _SALT = re.compile(rb"^encryptionsalt:.*\n", re.MULTILINE)
 _ENCRYPTION = re.compile(rb"^(?:encryptionsalt|secretsprovider|encryptedkey):[ \t]*(\S+)", re.MULTILINE)
-_SECRET = b"secure:"
+_SECRET = re.compile(rb"(?<![\w:-])secure:")
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def kept(project: Path) -> Iterator[None]:
         yield
     finally:
         after = _read(project)
-        for file in before | after:
+        for file in (file for file in before | after if file.parent.exists()):
             if (text := _mended(file, before.get(file, b""), after.get(file))) != after.get(file):
                 file.write_bytes(text)
 
@@ -35,10 +35,10 @@ def _mended(file: Path, old: bytes, new: bytes | None) -> bytes:
         return old
     if set(_ENCRYPTION.findall(old)) == set(_ENCRYPTION.findall(new)):
         return new
-    if _ENCRYPTION.search(old) or _SECRET in old:
+    if _ENCRYPTION.search(old) or _SECRET.search(old):
         print(f"warning: {file.name} holds a real stack's secrets settings, so it was put back.", file=sys.stderr)
         return old
-    if _SECRET in new:
+    if _SECRET.search(new):
         return new
     unsalted = _SALT.sub(b"", new)
     # Pulumi also reorders the keys when it writes the file.
