@@ -1,4 +1,5 @@
 import asyncio
+import os
 import subprocess
 import sys
 
@@ -13,6 +14,11 @@ from pulumi_onchange.sandbox.session import open_sandbox
 pytest.register_assert_rewrite("tests.project")
 
 from tests.project import Project  # noqa: E402
+
+# The suite starts hundreds of programs, and the time goes to starting them.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["GOGC"] = "off"
+os.environ["GOMEMLIMIT"] = "1GiB"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,6 +4,9 @@ import json
 import shutil
 import subprocess
 from collections import defaultdict
+from pathlib import Path
+
+import yaml
 
 from tests.samples import ROOT
 
@@ -50,9 +53,9 @@ class Project:
 
     def __init__(self, folder, sandbox, stack="dev"):
         self.folder, self.sandbox, self.stack, self.cloud = folder, sandbox, stack, sandbox.cloud
-        self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack, "GOGC": "400"}
+        self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack}
         # The state is written once, at the end. The tests of recovery turn that off.
-        self.env |= {"PULUMI_SKIP_CHECKPOINTS": "true", "PYTHONDONTWRITEBYTECODE": ""}
+        self.env["PULUMI_SKIP_CHECKPOINTS"] = "true"
         self.env["PYTHONPATH"] += f":{ROOT / 'tests' / 'no_plugins'}"
         self.report = self.output = None
         self._deployed = False
@@ -122,16 +125,26 @@ class Project:
         self.output = output
         return journal
 
+    def _state(self):
+        """Read from the backend's file, which is far quicker than the CLI, unless secrets need decrypting."""
+        backend = Path(self.env["PULUMI_BACKEND_URL"].removeprefix("file://"))
+        project = yaml.safe_load((self.folder / "Pulumi.yaml").read_text())["name"]
+        text = (backend / ".pulumi" / "stacks" / project / f"{self.stack}.json").read_text()
+        if '"ciphertext"' not in text:
+            return json.loads(text)["checkpoint"]["latest"]["resources"]
+        return json.loads(self.pulumi("stack", "export", "--show-secrets"))["deployment"]["resources"]
+
     def outputs(self):
-        return json.loads(self.pulumi("stack", "output", "--json"))
+        [outputs] = (r["outputs"] for r in self._state() if r["type"] == "pulumi:pulumi:Stack")
+        has_secrets = '"plaintext"' in json.dumps(outputs)
+        return json.loads(self.pulumi("stack", "output", "--json")) if has_secrets else outputs
 
     def pending(self, name="a"):
         return self.outputs()["pending"][name]
 
     def resources(self):
         """The state of each custom resource, by name. Where a name is shared, the first type has it."""
-        exported = json.loads(self.pulumi("stack", "export", "--show-secrets"))["deployment"]["resources"]
-        return {r["urn"].split("::")[3]: r for r in reversed(exported) if r["custom"]}
+        return {r["urn"].split("::")[3]: r for r in reversed(self._state()) if r["custom"]}
 
     def live(self, name):
         """What the cloud holds under a resource name."""
