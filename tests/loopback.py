@@ -1,10 +1,14 @@
 """Loopback stand-ins for web services."""
 
 import json
+import os
+import signal
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import psutil
 
 
 @contextmanager
@@ -46,6 +50,14 @@ def publish(project, onchange):
 
     with serve(answer) as url:
         service = {"PULUMI_BACKEND_URL": url, "PULUMI_ACCESS_TOKEN": "token"}
-        subprocess.run([onchange, "policy", "publish", "acme"], env=project.env | service, check=True)
+        command = [onchange, "policy", "publish", "acme"]
+        process = subprocess.Popen(command, env=project.env | service, start_new_session=True)
+        process.wait()
+        # CLI 3.125 leaves the pack running, in the process session that was made for it here.
+        for pid in psutil.pids():
+            with suppress(ProcessLookupError):
+                if os.getsid(pid) == process.pid:
+                    os.kill(pid, signal.SIGTERM)
+    assert process.returncode == 0
     assert ("POST", "/api/orgs/acme/policypacks/onchange/versions/0.1.0/complete") in received
     return json.loads(received["POST", "/api/orgs/acme/policypacks"]), received["PUT", "/upload"]
