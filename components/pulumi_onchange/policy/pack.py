@@ -34,7 +34,11 @@ def _check_each_resource_once() -> None:
             rule.name: config.violations(rule, subject, self._get_policy_config(rule.name) or {}, today)
             for rule in RULES
         }
-        return report(self, request, context) if any(_current.messages.values()) else proto.AnalyzeResponse()
+        if not any(_current.messages.values()):
+            return proto.AnalyzeResponse()
+        for unused in ("properties", "provider", "options"):
+            request.ClearField(unused)
+        return report(self, request, context)
 
     servicer.Analyze = analyze
     servicer.Remediate = lambda *_: proto.RemediateResponse()

@@ -64,12 +64,11 @@ def _disk_wipe(it: Subject, known: ResourceType) -> Findings:
 def _dropped(it: Subject, known: ResourceType) -> Findings:
     for _, path in it.carriers:
         intent = it.intent(path)
-        if intent and (it.is_ours or intent is not Intent.IN_PLACE):
+        if known.effect_at(path) is Effect.REBUILD or (intent and (it.is_ours or intent is not Intent.IN_PLACE)):
             continue
         if any(known.effect_at(leaf) is Effect.NONE and not it.options.ignores(leaf) for leaf in it.leaves(path)):
             fix = _choices(known, path, Intent.REPLACE, Intent.IGNORE)
-            if known.effect_at(path) is not Effect.REBUILD:
-                yield f"a change to {show(path)} would be silently dropped. {fix}"
+            yield f"a change to {show(path)} would be silently dropped. {fix}"
 
 
 def _deletes_first(it: Subject, known: ResourceType) -> bool:
@@ -227,11 +226,12 @@ def _required(it: Subject, config: Config) -> Findings:
         if not fnmatchcase(it.known.token, demand.get("types", "*")):
             continue
         if wrong := [path for path in carriers if (it.intent(path) or _by_default(it.known, path)) is not wanted]:
-            options = options_for(it.known, {aspect: wanted})
-            fix = f"Use {options_line(options, it.known.delete_first)}"
-            fix = f"Set on_change={{{aspect!r}: {wanted.value!r}}} on its component" if it.is_ours else fix
             if stuck := [show(path) for path in wrong if option_for(it.known, show(path), wanted) == Options()]:
                 fix = f"Its provider cannot do that with {stuck[0]}, so use another input or add a waiver"
+            elif it.is_ours:
+                fix = f"Set on_change={{{aspect!r}: {wanted.value!r}}} on its component"
+            else:
+                fix = f"Use {options_line(options_for(it.known, {aspect: wanted}), it.known.delete_first)}"
             yield f"its {aspect} would not follow the intent {wanted}, which this stack requires. {fix}."
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ...catalog import paths
+from ...catalog import paths, types
 from ...catalog.model import Outcome
 from ...catalog.paths import Path
 from ...catalog.words import Effect
@@ -96,7 +96,11 @@ class FloatingIp(Named):
 
 class ClassicBareMetal(Behaviour):
     never_read = ("sshKeyIds", "imageTemplateId", "fixedConfigPreset")
-    defaults = {"hourlyBilling": True, "networkSpeed": 100.0}
+    defaults = {
+        paths.show(path): field.default
+        for path, field in types()[BARE_METAL].fields.items()
+        if field.default is not None
+    }
 
     def identify(self, state: State, serial: int) -> str:
         return str(1_000_000 + serial)
