@@ -42,11 +42,11 @@ def test_it_suggests_what_was_meant(type_name, path, words):
         list(explain(type_name, path, builtin()))
 
 
-def test_it_reads_a_teams_types_and_a_short_name_keeps_its_meaning():
+def test_it_reads_a_teams_types_and_lists_those_that_a_short_name_fits():
     fields = {"zone": {"effect": "replace", "how": "read"}}
-    store = {"kind": "store", "noun": "pool", "advisory": True, "fields": fields}
+    store = {"kind": "store", "noun": "pool", "fields": fields}
     catalog = builtin().merged("team", {"types": {"acme:x:NodePool": store}, "others": {"neither": ["acme:x:Tag"]}})
     assert "Its data is lost." in explain("acme.x.NodePool", "zone", catalog)
-    first, second, *_ = explain("NodePool", "version", catalog)
-    assert (first, second) == ("gcp:container/nodePool:NodePool", "The name also fits: acme:x:NodePool")
+    with pytest.raises(ToolError, match="gcp:container/nodePool:NodePool\n  acme:x:NodePool"):
+        list(explain("NodePool", "version", catalog))
     assert "plain update" in next(explain("acme:x:Tag", None, catalog))

@@ -1,4 +1,4 @@
-"""What the catalog's advisory types and lists cost a small program, in processor time. Each pair runs back to back."""
+"""What the catalog's other types and its lists cost a small program, in processor time. Each pair runs back to back."""
 
 import compileall
 import json
@@ -19,7 +19,7 @@ def _package(folder: Path, whole: bool) -> Path:
     copy = shutil.copytree(ROOT / "components" / "pulumi_onchange", folder / "pulumi_onchange")
     for file in (copy / "catalog").glob("*.json"):
         document = json.loads(file.read_bytes())
-        if not whole and (document.get("advisory") or "types" not in document):
+        if not whole and (document.get("stays_raw") or "types" not in document):
             file.unlink()
     compileall.compile_dir(copy, quiet=1)
     return folder

@@ -44,10 +44,8 @@ def explain(type_name: str, path: str | None, catalog: Catalog) -> Iterator[str]
     if type_name not in catalog and (holds := catalog.holds(type_name)):
         yield f"{type_name}\nThe catalog does not describe its inputs. {_UNDESCRIBED[holds]}"
         return
-    facts, *namesakes = _find_types(type_name, catalog)
+    facts = _find_type(type_name, catalog)
     yield facts.token
-    if namesakes:
-        yield f"The name also fits: {', '.join(other.token for other in namesakes)}"
     yield f"Provider: {facts.provider}\n" if facts.provider else ""
     asked = _plain(paths.parse(path or ""))
     found = {
@@ -108,8 +106,7 @@ def _spellings(token: str) -> list[str]:
     return [token.lower(), name, ":".join(parts), ".".join(parts).replace(".index.", ".")]
 
 
-def _find_types(name: str, catalog: Catalog) -> list[ResourceType]:
-    """The type that the name means, and then the newly covered ones that it also fits."""
+def _find_type(name: str, catalog: Catalog) -> ResourceType:
     wanted = name.lower()
     tokens = (
         [token for token in catalog if wanted in _spellings(token)]
@@ -121,8 +118,6 @@ def _find_types(name: str, catalog: Catalog) -> list[ResourceType]:
         close = dict.fromkeys(by_spelling[near] for near in difflib.get_close_matches(wanted, by_spelling, n=5))
         choices = "\n  ".join(close or catalog)
         raise ToolError(f"{name} is not in the catalog. {'Did you mean' if close else 'Use'} one of:\n  {choices}")
-    # A short name keeps its meaning when the catalog grows.
-    found = sorted((catalog[token] for token in tokens), key=lambda facts: facts.advisory)
-    if len(found) > 1 and found[0].advisory == found[1].advisory:
+    if len(tokens) > 1:
         raise ToolError(f"{name} could be several types. Use one of:\n  " + "\n  ".join(tokens))
-    return found
+    return catalog[tokens[0]]

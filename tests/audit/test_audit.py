@@ -102,9 +102,9 @@ def test_an_option_with_no_stamp_fails_as_it_would_under_the_pack(audit):
 
 
 def test_it_uses_the_teams_catalog(audit, tmp_path):
-    (tmp_path / "team.yaml").write_text(f"types: {{'{SERVER}': {{advisory: true}}}}")
+    (tmp_path / "team.yaml").write_text(f"types: {{'{SERVER}': {{aspects: {{image: {{paths: []}}}}}}}}")
     (tmp_path / "onchange.yaml").write_text("catalogs: team.yaml")
-    assert audit([resource("s", "web")], status=0)["violations"][0]["level"] == "advisory"
+    assert audit([resource("s", "web")], status=0)["violations"] == []
 
 
 @pytest.mark.parametrize(

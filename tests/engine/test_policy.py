@@ -259,9 +259,9 @@ def under_pack(project, config, status):
 
 
 def test_each_rule_stops_its_failing_stack(project):
-    assert {case[0] for case in CASES} == {rule.name for rule in RULES} - {"newly-covered"}
+    assert {case[0] for case in CASES} == {rule.name for rule in RULES}
     project.write(ATTEST, *(failing(f"case{index}") for index, (_, failing, _, _) in enumerate(CASES)))
-    violations = under_pack(project, DEMAND | {"newly-covered": "mandatory"}, status=1)["violations"]
+    violations = under_pack(project, DEMAND, status=1)["violations"]
     for index, (rule, _, words, _) in enumerate(CASES):
         own = [v for v in violations if re.search(rf"::case{index}\b", v["urn"])]
         assert {v["rule"] for v in own} == {rule}, (index, own)
@@ -270,6 +270,16 @@ def test_each_rule_stops_its_failing_stack(project):
         assert own[0]["level"] == next(own.level for own in RULES if own.name == rule)
         assert f"docs/reference/rules.md#{rule} " in own[0]["message"]
     assert "hunter2" not in project.output
+
+
+@pytest.mark.parametrize(("level", "status"), [("mandatory", 1), ("advisory", 0)])
+def test_a_pack_that_is_set_to_advisory_blocks_nothing_and_a_name_that_is_no_rule_is_reported(project, level, status):
+    project.write(raw_server("web", image_id="i"))
+    found = {
+        v["rule"]: v for v in under_pack(project, {"all": level, "newly-covered": "disabled"}, status)["violations"]
+    }
+    assert {rule: v["level"] for rule, v in found.items()} == {"disk-wipe-needs-intent": level, "newly-covered": level}
+    assert "Remove it" in found["newly-covered"]["message"]
 
 
 def test_each_rule_passes_its_mended_stack(project):

@@ -26,9 +26,11 @@ def test_an_export_can_be_repeated_but_overwrites_nothing_else(tmp_path):
 @pytest.mark.parametrize("is_published", [False, True])
 def test_a_pack_carries_its_catalogs_and_only_a_local_one_reads_the_projects(tmp_path, monkeypatch, is_published):
     bundle.export(tmp_path / "pack", {"team.json": {"others": {"data": ["acme:x:Vault"]}}}, is_published)
-    (tmp_path / "loose.yaml").write_text("types: {'openstack:compute/instance:Instance': {advisory: true}}")
+    (tmp_path / "loose.yaml").write_text(
+        "types: {'openstack:compute/instance:Instance': {aspects: {image: {paths: []}}}}"
+    )
     (tmp_path / "onchange.yaml").write_text("catalogs: [loose.yaml]")
     monkeypatch.setenv("ONCHANGE_CONFIG", str(tmp_path / "onchange.yaml"))
     catalog = team_catalog.load(tmp_path / "pack")
     assert catalog.holds("acme:x:Vault") == "data"
-    assert catalog["openstack:compute/instance:Instance"].advisory is not is_published
+    assert bool(catalog["openstack:compute/instance:Instance"].aspects["image"].paths) is is_published

@@ -23,7 +23,6 @@ UNLISTED = "acme:index/other:Other"
 _BOX = {
     "kind": "machine",
     "noun": "box",
-    "advisory": True,
     "name_input": "label",
     "unique_name": True,
     "aspects": {"image": {"paths": ["disk"]}},
@@ -64,29 +63,29 @@ def test_a_message_says_what_happens_then_one_fix_to_a_line_then_where_to_read_m
 
 
 @pytest.mark.parametrize(
-    ("token", "inputs", "path", "meant", "level"),
+    ("token", "inputs", "path", "meant"),
     [
-        (GCE, {}, "metadata.acme.role", 'metadata["acme.role"]', "mandatory"),
-        (GCE, {}, "metadata['ssh-keys']", 'metadata["ssh-keys"]', "mandatory"),
-        (GCE, {}, "metadata[ssh-keys]", 'metadata["ssh-keys"]', "mandatory"),
-        (GCE, {}, ".machineType", "machineType", "mandatory"),
-        (GCE, {}, "machineType.", "machineType", "mandatory"),
-        (GCE, {}, "MachineType", "machineType", "mandatory"),
-        (GCE, {}, "network_interfaces.0.network_ip", "networkInterfaces[0].networkIp", "mandatory"),
-        (POOL, {}, "node_config.labels.cost_centre", "nodeConfig.labels.cost_centre", "mandatory"),
-        (POOL, {}, "node_config.labels.acme.io/my_pool", 'nodeConfig.labels["acme.io/my_pool"]', "mandatory"),
-        (POOL, {"nodeConfig": paths.UNKNOWN}, "nodeConfig.disk_type", "nodeConfig.diskType", "mandatory"),
-        (UNLISTED, {"podSpec": {"maxAge": 1}}, "pod_spec.max_age", "podSpec.maxAge", "mandatory"),
-        (UNLISTED, {"meta": {"acme.io/x": "a"}}, "meta.acme.io/x", 'meta["acme.io/x"]', "advisory"),
-        (BOX, {"bootOptions": {"fastBoot": True}}, "bootOptions.fast_boot", "bootOptions.fastBoot", "mandatory"),
-        ("gcp:compute/disk:Disk", {}, "provisionedIop", "provisionedIops", "advisory"),
-        (BOX, {}, "bootOptions.fast_boot", "bootOptions.fastBoot", "advisory"),
+        (GCE, {}, "metadata.acme.role", 'metadata["acme.role"]'),
+        (GCE, {}, "metadata['ssh-keys']", 'metadata["ssh-keys"]'),
+        (GCE, {}, "metadata[ssh-keys]", 'metadata["ssh-keys"]'),
+        (GCE, {}, ".machineType", "machineType"),
+        (GCE, {}, "machineType.", "machineType"),
+        (GCE, {}, "MachineType", "machineType"),
+        (GCE, {}, "network_interfaces.0.network_ip", "networkInterfaces[0].networkIp"),
+        (POOL, {}, "node_config.labels.cost_centre", "nodeConfig.labels.cost_centre"),
+        (POOL, {}, "node_config.labels.acme.io/my_pool", 'nodeConfig.labels["acme.io/my_pool"]'),
+        (POOL, {"nodeConfig": paths.UNKNOWN}, "nodeConfig.disk_type", "nodeConfig.diskType"),
+        (UNLISTED, {"podSpec": {"maxAge": 1}}, "pod_spec.max_age", "podSpec.maxAge"),
+        (UNLISTED, {"meta": {"acme.io/x": "a"}}, "meta.acme.io/x", 'meta["acme.io/x"]'),
+        (BOX, {"bootOptions": {"fastBoot": True}}, "bootOptions.fast_boot", "bootOptions.fastBoot"),
+        ("gcp:compute/disk:Disk", {}, "provisionedIop", "provisionedIops"),
+        (BOX, {}, "bootOptions.fast_boot", "bootOptions.fastBoot"),
     ],
 )
-def test_a_path_that_the_engine_reads_as_nothing_is_caught_and_its_fix_passes(token, inputs, path, meant, level):
+def test_a_path_that_the_engine_reads_as_nothing_is_caught_and_its_fix_passes(token, inputs, path, meant):
     for spelt in (path, stamp("replace", path)):
         [verdict] = judged(token, inputs, spelt, first=token != POOL)
-        assert levels([verdict]) == [("ignore-path-matches-nothing", level)]
+        assert levels([verdict]) == [("ignore-path-matches-nothing", "mandatory")]
         assert f"Write {meant!r}." in verdict.message
     assert judged(token, inputs, meant) == []
 
@@ -109,9 +108,9 @@ def test_a_path_that_works_only_sometimes_is_a_warning(ignored, meant):
 
 
 @pytest.mark.parametrize("path", ["metadata.user-data", 'metadata["user-data"]', "metadata"])
-def test_gce_user_data_needs_an_intent_in_any_spelling_and_only_warns(path):
+def test_gce_user_data_needs_an_intent_in_any_spelling(path):
     inputs = {"metadata": {"user-data": "#cloud-config"}}
-    assert levels(judged(GCE, inputs)) == [("dropped-change-needs-intent", "advisory")]
+    assert levels(judged(GCE, inputs)) == [("dropped-change-needs-intent", "mandatory")]
     for kind in ("replace", "in_place"):
         assert judged(GCE, inputs, stamp(kind, path)) == []
 
@@ -119,12 +118,12 @@ def test_gce_user_data_needs_an_intent_in_any_spelling_and_only_warns(path):
 @pytest.mark.parametrize(("replaces", "count"), [(None, 1), (False, 1), (True, 0), (paths.UNKNOWN, 0)])
 def test_user_data_needs_no_intent_where_another_input_makes_it_replace(replaces, count):
     inputs = {"userData": "#cloud-config", "userDataReplaceOnChange": replaces}
-    assert levels(judged("aws:ec2/instance:Instance", inputs)) == [("dropped-change-needs-intent", "advisory")] * count
+    assert levels(judged("aws:ec2/instance:Instance", inputs)) == [("dropped-change-needs-intent", "mandatory")] * count
 
 
 def test_a_nested_replace_cannot_fire_where_the_provider_names_only_top_level_inputs():
     [verdict] = judged(VSI, {}, stamp("replace", "metadataService.enabled"))
-    assert levels([verdict]) == [("replace-cannot-fire", "advisory")]
+    assert levels([verdict]) == [("replace-cannot-fire", "mandatory")]
     assert "replace_on_changes=['metadataService']" in verdict.message
     assert judged(VSI, {}, stamp("replace", "metadataService")) == []
 
@@ -132,26 +131,41 @@ def test_a_nested_replace_cannot_fire_where_the_provider_names_only_top_level_in
 @pytest.mark.parametrize(
     ("config", "level"),
     [
-        ({}, "advisory"),
-        ({"disk-wipe-needs-intent": "mandatory"}, "advisory"),
-        ({"newly-covered": "mandatory"}, "mandatory"),
-        ({"all": "mandatory"}, "mandatory"),
-        ({"newly-covered": {"enforcementLevel": "mandatory", "types": ["acme:*"]}}, "mandatory"),
-        ({"newly-covered": {"enforcementLevel": "mandatory", "types": ["gcp:*"]}}, "advisory"),
-        ({"newly-covered": "mandatory", "disk-wipe-needs-intent": "advisory"}, "advisory"),
-        ({"newly-covered": "disabled"}, None),
+        ({}, "mandatory"),
+        ({"all": "advisory"}, "advisory"),
+        ({"all": "advisory", "disk-wipe-needs-intent": "mandatory"}, "mandatory"),
+        ({"disk-wipe-needs-intent": "advisory"}, "advisory"),
         ({"all": "disabled"}, None),
     ],
 )
-def test_a_finding_on_an_advisory_type_warns_until_the_config_raises_it(config, level):
+def test_only_the_config_lowers_a_finding(config, level):
     assert [verdict.level for verdict in judged(BOX, {"disk": "d"}, config=config)] == [level] * bool(level)
 
 
-@pytest.mark.parametrize(("types", "level"), [("*", "advisory"), ("acme:*", "mandatory")])
-def test_a_demand_blocks_an_advisory_type_only_if_it_was_written_for_it(types, level):
+@pytest.mark.parametrize("token", [token for token in CATALOG if not CATALOG[token].partial])
+def test_a_rule_is_enforced_on_every_type(token):
+    assert ("ignore-path-matches-nothing", "mandatory") in levels(judged(token, {}, "noSuchInput"))
+
+
+@pytest.mark.parametrize("types", ["*", "acme:*"])
+def test_a_demand_blocks_every_type_that_it_matches(types):
     demand = {"required-intent": {"require": [{"types": types, "aspect": "image", "intent": "ignore"}]}}
     verdicts = judged(BOX, {"disk": "d"}, stamp("in_place", "disk"), config=demand)
-    assert levels(verdicts) == [("required-intent", level)]
+    assert levels(verdicts) == [("required-intent", "mandatory")]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"advisory": True, "types": {}},
+        {"types": {BOX: {"advisory": True}}},
+        {"types": {BOX: {"advisory_fields": True}}},
+        {"types": {BOX: {"aspects": {"image": {"paths": ["disk"], "advisory": True}}}}},
+    ],
+)
+def test_a_catalog_file_cannot_lower_a_finding_and_is_told_what_can(document):
+    with pytest.raises(ToolError, match="Remove it, and lower the rule or waive the finding in the pack's config"):
+        CATALOG.merged("team.yaml", document)
 
 
 @pytest.mark.parametrize("more", [(), (stamp("replace", "imageId"),)])
@@ -268,6 +282,7 @@ def test_a_config_file_is_read_however_it_was_saved(tmp_path, encoding, text):
     [
         ("[]", "must be a JSON object"),
         ('{"disk-wipe": "advisory"}', "'disk-wipe', which is no rule"),
+        ('{"newly-covered": "mandatory"}', 'Remove it: .* set "all": "advisory"'),
         ('{"cloud-owned-value": "off"}', "cloud-owned-value.enforcementLevel"),
         ('{"cloud-owned-value": {"waivers": [{"resource": "*"}]}}', "cloud-owned-value.waivers.0.reason"),
         ('{"cloud-owned-value": {"waivers": [{"resource": "*", "reason": " "}]}}', "cloud-owned-value.waivers.0"),

@@ -13,9 +13,9 @@ from tests.samples import ROOT, raw_server
 
 def test_the_uploaded_archive_installs_alone_and_blocks_a_bad_stack(project, tmp_path):
     server = "'openstack:compute/instance:Instance'"
-    for folder, facts in ((tmp_path, "{aspects: {key: {paths: [keyPair]}}}"), (project.folder, "{advisory: true}")):
+    for folder, aspect in ((tmp_path, "key: {paths: [keyPair]}"), (project.folder, "image: {paths: []}")):
         (folder / "onchange.yaml").write_text("catalogs: team.yaml")
-        (folder / "team.yaml").write_text(f"types: {{{server}: {facts}}}")
+        (folder / "team.yaml").write_text(f"types: {{{server}: {{aspects: {{{aspect}}}}}}}")
     described, archive = publish(project, "onchange", "--config", tmp_path / "onchange.yaml", "--pack-version", "1.10")
     assert described["versionTag"] == "1.10"
     assert '"key"' in json.dumps(described["policies"])
@@ -31,7 +31,7 @@ def test_the_uploaded_archive_installs_alone_and_blocks_a_bad_stack(project, tmp
     subprocess.run([*pip, "-c", ROOT / "constraints.txt", "-r", pack / "requirements.txt"], check=True)
     installed = {folder.name.partition("-")[0] for folder in pack.glob("venv/lib/*/site-packages/pulumi*")}
     assert installed == {"pulumi", "pulumi_policy"}
-    # The project's own catalog, which makes the type advisory, does not count for a published pack.
+    # The project's own catalog, which takes the image from the rule, does not count for a published pack.
     assert (
         project.fails(raw_server("web", image_id="i"), saying="disk-wipe-needs-intent", flags=["--policy-pack", pack])
         == []

@@ -30,7 +30,6 @@ class Aspect(Entry):
     paths: Sequence[str | Selector]
     ignore: Sequence[str] = ()
     one_value: bool = False
-    advisory: bool = False
 
     @cached_property
     def carriers(self) -> list[Selector]:
@@ -90,8 +89,7 @@ class ResourceType(Entry):
     mirrors: Sequence[str] = ()
 
     terraform: str = ""
-    advisory: bool = False
-    advisory_fields: bool = False
+    stays_raw: bool = False
     partial: bool = False
     delete_first: bool = False
     unique_name: bool = False

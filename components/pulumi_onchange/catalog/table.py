@@ -45,7 +45,7 @@ class _Draft:
         keys = {str(paths.parse(str(path))): path for key in ("fields", "blocks") for path in _keys(self.facts, key)}
         where = ".".join(str(keys.get(step, step)) for step in detail["loc"])
         is_extra = detail["type"] == "unexpected_keyword_argument"
-        reason = "is not a known key" if is_extra else detail["msg"].removeprefix("Value error, ")
+        reason = _not_known(detail["loc"][-1]) if is_extra else detail["msg"].removeprefix("Value error, ")
         return f"{where}: {reason}." if where else f"{reason}."
 
     def amended(self, other: "_Draft") -> "_Draft":
@@ -103,7 +103,7 @@ class Catalog(Mapping[str, ResourceType]):
             raise CatalogError(f"{source} must be a mapping with `types`, `others` or both.")
         for_all = {key: value for key, value in document.items() if key not in ("types", "others", "labels")}
         if strange := sorted(map(str, for_all.keys() - ResourceType.__dataclass_fields__.keys())):
-            raise CatalogError(f"{source}: {strange[0]} is not a known key.")
+            raise CatalogError(f"{source}: {strange[0]} {_not_known(strange[0])}.")
         drafts, others, labels = dict(self._drafts), dict(self._others), dict(self._labels)
         if not isinstance(own_labels := document.get("labels", []), list):
             raise CatalogError(f"{source}: `labels` must be a list.")
@@ -134,6 +134,11 @@ def _validator() -> Any:
     from pydantic import TypeAdapter
 
     return TypeAdapter(ResourceType)
+
+
+def _not_known(key: str) -> str:
+    step = ". Remove it, and lower the rule or waive the finding in the pack's config"
+    return f"is not a known key{step if key in ('advisory', 'advisory_fields') else ''}"
 
 
 def _keys(document: object, key: str) -> list[str]:

@@ -61,8 +61,8 @@ def _connected(catalog: Catalog, stack: Stack, member: Member, found: Mapping[Ch
 
 
 def _is_part(catalog: Catalog, token: str) -> bool:
-    """A type that only warns is one that no component makes, so the program goes on declaring it."""
-    return catalog[token].kind in _PARTS and not catalog[token].advisory
+    """What no component takes over with a machine, the program goes on declaring."""
+    return catalog[token].kind in _PARTS and not catalog[token].stays_raw
 
 
 def _may_be(child: Child, stored: Stored, matched: Mapping[ChildKey, Stored]) -> bool:

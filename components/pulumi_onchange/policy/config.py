@@ -11,7 +11,7 @@ from ..catalog import Catalog
 from ..catalog.fields import Entry
 from ..catalog.words import Intent
 from ..errors import ToolError
-from .rules import NEWLY_COVERED, REQUIRED_INTENT, RULES, Level, Rule
+from .rules import REQUIRED_INTENT, RULES, Level, Rule
 from .waivers import Waiver
 
 _LEVEL_KEY = "enforcementLevel"
@@ -34,13 +34,13 @@ class RuleConfig:
     level: Level
     waivers: Sequence[Waiver] = ()
     require: Sequence[Demand] = ()
-    types: Sequence[str] = ("*",)
     unknown_keys: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Config:
     rules: Mapping[str, RuleConfig] = field(default_factory=lambda: {r.name: RuleConfig(r.level) for r in RULES})
+    unknown_rules: Sequence[str] = ()
 
     @classmethod
     def of(cls, document: Mapping[str, object], source: str = "The pack's config") -> Self:
@@ -50,7 +50,7 @@ class Config:
         for rule in RULES:
             given = {_LEVEL_KEY: for_all or rule.level} | _as_object(document.get(rule.name, {}))
             rules[rule.name] = _rule_config(rule, given, source)
-        return cls(rules)
+        return cls(rules, [key for key in document if key not in (*rules, "all", "environments")])
 
     @classmethod
     def read(cls, file: Path) -> Self:
@@ -59,10 +59,10 @@ class Config:
             document = document.get("policies", {})
         if not isinstance(document, dict):
             raise ToolError(f"{file} must be a JSON object with a key for each rule that it sets.")
-        names = ["all", *(rule.name for rule in RULES)]
-        if unknown := [key for key in document if key not in (*names, "environments")]:
-            raise ToolError(f"{file} names {unknown[0]!r}, which is no rule. Use one of: {', '.join(names)}.")
-        return cls.of(document, str(file))
+        config = cls.of(document, str(file))
+        if config.unknown_rules:
+            raise ToolError(f"{file} {no_such_rule(config.unknown_rules[0])}")
+        return config
 
     def mistakes(self, rule: Rule, catalog: Catalog) -> Iterator[str]:
         """What would leave a part of the rule's config unenforced."""
@@ -76,9 +76,14 @@ class Config:
                 yield f"demands {demand.aspect} of types that lack it. {advice}."
             if "/" in demand.stacks:
                 yield "has a / in `stacks`, which matches no stack. Give the stack's name alone."
-        for pattern in own.types:
-            if pattern != "*" and not any(fnmatchcase(token, pattern) for token in catalog):
-                yield f"has {pattern!r} in `types`, which matches no type token in the catalog."
+
+
+def no_such_rule(name: str) -> str:
+    if name == "newly-covered":
+        step = 'Remove it: every rule now holds for every type. To only be warned, set "all": "advisory".'
+    else:
+        step = f"Use one of: all, {', '.join(rule.name for rule in RULES)}."
+    return f"names {name!r}, which is no rule. {step}"
 
 
 def schema(rule: Rule, catalog: Catalog) -> dict[str, dict[str, object]]:
@@ -90,13 +95,12 @@ def schema(rule: Rule, catalog: Catalog) -> dict[str, dict[str, object]]:
     properties: dict[str, dict[str, object]] = {
         "waivers": _list_of(["resource", "reason"], resource=text, reason=text, expires=day),
         "require": _list_of(["aspect", "intent"], stacks=text, types=text, aspect=aspect, intent=intent),
-        "types": {"type": "array", "items": text},
     }
     return {key: properties[key] for key in _keys(rule)}
 
 
 def _keys(rule: Rule) -> list[str]:
-    return ["waivers", *{REQUIRED_INTENT: ["require"], NEWLY_COVERED: ["types"]}.get(rule.name, [])]
+    return ["waivers", "require"] if rule.name == REQUIRED_INTENT else ["waivers"]
 
 
 def _list_of(required: list[str], **properties: object) -> dict[str, object]:

@@ -17,16 +17,10 @@ class Finding(NamedTuple):
     text: str
     """What would happen. It ends with the fix, where that is one short sentence."""
     fixes: Sequence[str] = ()
-    advisory: bool | None = None
-    """Whether it only warns until the config raises it. By default, as the catalog says of the type."""
     rests_on_order: bool = False
     """It would not be found with another `deleteBeforeReplace`."""
     unless_machine_deletes_first: bool = False
     """It does not hold if the machine that the resource depends on deletes first."""
-
-
-def on_aspect(facts: ResourceType, aspect: str, text: str, fixes: Sequence[str] = ()) -> Finding:
-    return Finding(text, fixes, facts.advisory or facts.aspects[aspect].advisory)
 
 
 def choices(facts: ResourceType, path: Path, *intents: Intent) -> list[str]:

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from ..catalog import Catalog, urns
 from ..catalog.intents import Options
 from . import waivers
-from .config import Config
+from .config import Config, no_such_rule
 from .findings import Finding
 from .outline import Outliner
-from .rules import NEWLY_COVERED, REQUIRED_INTENT, RULES, Level, Rule
+from .rules import REQUIRED_INTENT, RULES, Level, Rule
 from .subject import Requirement, Subject
 from .waivers import Waiver
 
@@ -122,20 +122,11 @@ class Judge:
     def _judge(self, it: Subject) -> _Judged:
         graded = [self._grade(rule, finding, it) for rule in self._rules for finding in rule.find(it)]
         is_machine = it.facts and it.facts.kind == "machine"
-        findings = [finding for finding in graded if finding.level != "disabled"]
-        return _Judged(findings, it.deletes_first if is_machine else None, it.is_partly_hidden)
+        return _Judged(graded, it.deletes_first if is_machine else None, it.is_partly_hidden)
 
     def _grade(self, rule: Rule, finding: Finding, it: Subject) -> _Graded:
         level, remarks = self._config.rules[rule.name].level, []
-        if it.facts.advisory if it.facts and finding.advisory is None else finding.advisory:
-            switch = self._config.rules[NEWLY_COVERED]
-            is_named = any(fnmatchcase(it.facts.token if it.facts else "", pattern) for pattern in switch.types)
-            if is_named and switch.level == "disabled":
-                level = "disabled"
-            elif level == "mandatory" and not (is_named and switch.level == "mandatory"):
-                level = "advisory"
-                remarks.append(f"This only warns until the config makes {NEWLY_COVERED} mandatory.")
-        if finding.rests_on_order and not (self._sees_order or it.is_ours) and level != "disabled":
+        if finding.rests_on_order and not (self._sees_order or it.is_ours):
             level = "advisory"
             remarks.append("A state does not record delete_before_replace, so the program may have that already.")
         remarks.append(f"See {rule.page} in pulumi-onchange.")
@@ -154,6 +145,11 @@ class Judge:
         return Verdict(graded.rule, urn, "advisory", f"{name}: {graded.finding.text}", waiver)
 
     def _config_mistakes(self, urn: str) -> Iterator[Verdict]:
+        # The engine passes on a name that is no rule. It stops an update only where a rule could.
+        is_strict = any(own.level == "mandatory" for own in self._config.rules.values())
+        for name in self._config.unknown_rules:
+            stray = Rule(name, "The pack's config must name only its rules.", lambda _: ())
+            yield Verdict(stray, urn, "mandatory" if is_strict else "advisory", f"The config {no_such_rule(name)}")
         for rule in self._rules:
             for mistake in self._config.mistakes(rule, self._catalog):
                 message = f"The config of {rule.name} {mistake}\n  See {rule.page} in pulumi-onchange."
@@ -163,13 +159,11 @@ class Judge:
         return Outliner.of(self._catalog.get(token), Options.read(ignore_changes), self._masks)
 
     def _find_requirements(self, stack: str, token: str) -> tuple[Requirement, ...]:
-        found = []
-        for demand in self._config.rules[REQUIRED_INTENT].require:
-            if fnmatchcase(stack, demand.stacks) and token in (tokens := demand.tokens(self._catalog)):
-                named = (self._catalog[other] for other in tokens)
-                is_deliberate = all(facts.advisory or facts.aspects[demand.aspect].advisory for facts in named)
-                found.append(Requirement(demand.aspect, demand.intent, is_deliberate))
-        return tuple(found)
+        return tuple(
+            Requirement(demand.aspect, demand.intent)
+            for demand in self._config.rules[REQUIRED_INTENT].require
+            if fnmatchcase(stack, demand.stacks) and token in demand.tokens(self._catalog)
+        )
 
 
 def _is_fixed_name(cloud_name: object, logical_name: str) -> bool:

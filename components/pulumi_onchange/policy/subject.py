@@ -19,8 +19,6 @@ class Requirement(NamedTuple):
 
     aspect: str
     intent: Intent
-    is_deliberate: bool
-    """The demand names only advisory types, so whoever wrote it meant it to hold for them."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from . import components, intents, option_paths, replacement, values
 
 Level = Literal["disabled", "advisory", "mandatory"]
 REQUIRED_INTENT = "required-intent"
-NEWLY_COVERED = "newly-covered"
 
 
 class Rule(NamedTuple):
@@ -107,12 +106,5 @@ RULES = [
         "component-option-removed",
         "The children of our components must keep the options that they were given.",
         _if_catalogued(components.option_removed),
-    ),
-    # It finds nothing itself. As a rule, it gets a level in the config and a switch in Pulumi Cloud.
-    Rule(
-        NEWLY_COVERED,
-        "The other rules only warn about what the catalog newly covers, until this one is mandatory.",
-        lambda _: (),
-        "advisory",
     ),
 ]

@@ -10,6 +10,7 @@ from ..subject import Subject
 _RESTORE = (
     "Remove the transform that drops the option, or have it return None for this resource.",
     "If you declared the resource yourself, give it a parent that is not our component.",
+    "If the program has an older pulumi-onchange than the pack, upgrade it.",
 )
 
 
@@ -37,10 +38,8 @@ def option_removed(it: Subject, facts: ResourceType) -> Iterator[Finding]:
     if _has_lost_its_order(it, facts):
         others.append("the order of its replacement")
     if lost := [f"the intent for {aspect}" for aspect in aspects] + others:
-        # An older release of the components states no intent for an advisory aspect.
-        is_advisory = not others and all(facts.aspects[aspect].advisory for aspect in aspects)
         text = f"it has lost {', '.join(lost)}, so the provider would decide what a change does."
-        yield Finding(text, _RESTORE, facts.advisory or is_advisory)
+        yield Finding(text, _RESTORE)
 
 
 def _has_lost_its_order(it: Subject, facts: ResourceType) -> bool:

@@ -7,7 +7,7 @@ from ...catalog.intents import Options, option_for, options_for
 from ...catalog.model import ResourceType
 from ...catalog.paths import Path, show
 from ...catalog.words import Effect, Intent
-from ..findings import Finding, choices, fix, ignoring, on_aspect
+from ..findings import Finding, choices, fix, ignoring
 from ..subject import Subject
 
 _ANY_INTENT = (Intent.REPLACE, Intent.IGNORE, Intent.IN_PLACE)
@@ -16,30 +16,30 @@ _PLAIN_IN_A_PREVIEW = {Effect.REPLACE: Intent.REPLACE, Effect.RESTART: Intent.IN
 
 
 def disk_wipe(it: Subject, facts: ResourceType) -> Iterator[Finding]:
-    for aspect, path in it.carriers:
+    for _, path in it.carriers:
         if it.effect_at(path) is Effect.REBUILD and not it.intent(path):
             text = f"a change to {show(path)} would wipe its disk, and the preview would call that an update."
-            yield on_aspect(facts, aspect, text, choices(facts, path, *_ANY_INTENT))
+            yield Finding(text, choices(facts, path, *_ANY_INTENT))
 
 
 def dropped_change(it: Subject, facts: ResourceType) -> Iterator[Finding]:
-    for aspect, path in it.carriers:
+    for _, path in it.carriers:
         intent = it.intent(path)
         if _is_among(path, facts.first_boot) and not intent and it.effect_at(path) not in _NO_LATER_BOOT:
             text = f"a change to {show(path)} would be silently dropped, since it runs only at the first boot."
-            yield on_aspect(facts, aspect, text, choices(facts, path, *_ANY_INTENT))
+            yield Finding(text, choices(facts, path, *_ANY_INTENT))
         if facts.effect_at(path) is Effect.REBUILD or (intent and (it.is_ours or intent is not Intent.IN_PLACE)):
             continue
         if any(facts.effect_at(leaf) is Effect.NONE for leaf in it.open_leaves(path)):
             text = f"a change to {show(path)} would be silently dropped."
-            yield on_aspect(facts, aspect, text, choices(facts, path, Intent.REPLACE, Intent.IGNORE))
+            yield Finding(text, choices(facts, path, Intent.REPLACE, Intent.IGNORE))
 
 
 def script_without_intent(it: Subject, facts: ResourceType) -> Iterator[Finding]:
-    for aspect, path in it.carriers:
+    for _, path in it.carriers:
         if _is_among(path, facts.next_boot) and not it.intent(path):
             text = f"a change to {show(path)} would not run until the next boot."
-            yield on_aspect(facts, aspect, text, choices(facts, path, *_ANY_INTENT))
+            yield Finding(text, choices(facts, path, *_ANY_INTENT))
 
 
 def ignore_covers_part(it: Subject, facts: ResourceType) -> Iterator[Finding]:
@@ -51,7 +51,7 @@ def ignore_covers_part(it: Subject, facts: ResourceType) -> Iterator[Finding]:
         others += [other for other_name, other in it.carriers if other_name == name]
         if ignored := next(filter(it.options.ignores, others), None):
             text = f"{show(ignored)} is ignored, but {show(path)} holds its {name} too, and would still change it."
-            yield on_aspect(facts, name, text, [f"Add {ignoring(path)}"])
+            yield Finding(text, [f"Add {ignoring(path)}"])
 
 
 def replace_cannot_fire(it: Subject, facts: ResourceType) -> Iterator[Finding]:
@@ -72,12 +72,11 @@ def replace_cannot_fire(it: Subject, facts: ResourceType) -> Iterator[Finding]:
             yield Finding(
                 f"the provider reports changes by top-level input, so replaceOnChanges on {show(path)} does not fire.",
                 [fix("replace it", Options(replace=(show(path[:1]),)), facts)],
-                advisory=True,
             )
 
 
 def required_intent(it: Subject, facts: ResourceType) -> Iterator[Finding]:
-    for aspect, wanted, is_deliberate in it.requirements:
+    for aspect, wanted in it.requirements:
         wrong = [path for name, path in it.carriers if name == aspect and not _follows(it, path, wanted)]
         if not wrong:
             continue
@@ -88,7 +87,7 @@ def required_intent(it: Subject, facts: ResourceType) -> Iterator[Finding]:
         else:
             remedy = fix("meet that", options_for(facts, {aspect: wanted}), facts)
         text = f"its {aspect} would not follow the intent {wanted}, which this stack requires."
-        yield Finding(text, [remedy], advisory=False) if is_deliberate else on_aspect(facts, aspect, text, [remedy])
+        yield Finding(text, [remedy])
 
 
 def _follows(it: Subject, path: Path, wanted: Intent) -> bool:

@@ -16,22 +16,19 @@ _INIT_ERROR = "#initerror"
 def matches_nothing(it: Subject) -> Iterator[Finding]:
     if it.is_component or it.is_ours:
         return
-    only_warns = not it.facts or it.facts.advisory or it.facts.advisory_fields
     for text in dict.fromkeys((*it.options.ignore, *it.options.replace, *it.options.in_place)):
         path = paths.parse(text)
         if text == _INIT_ERROR or _names_an_input(it, path):
             continue
         problem = f"the path {text} matches no input, so it does nothing."
-        if meant := next((other for other in _from_terraform(path) if _names_an_input(it, other)), None):
-            # An input that is set shows the mistake on any type, so it does not wait for the config.
-            yield Finding(f"{problem} Write {portable(meant)!r}.", advisory=only_warns and not _is_set(it, meant))
-        elif meant := next((other for other in _requoted(text) if _names_an_input(it, other)), None):
-            yield Finding(f"{problem} Write {portable(meant)!r}.", advisory=only_warns)
+        respelt = (*_from_terraform(path), *_requoted(text))
+        if meant := next((other for other in respelt if _names_an_input(it, other)), None):
+            yield Finding(f"{problem} Write {portable(meant)!r}.")
         elif it.facts and not it.facts.partial and not it.is_unknown(path[:-1]):
             valid = {show(field[:length]) for field in it.facts.fields for length in range(1, len(field) + 1)}
             close = difflib.get_close_matches(paths.camel(text), valid, n=1)
             remedy = f"Write {close[0]!r}." if close else "Remove it."
-            yield Finding(f"{problem} {remedy}", advisory=only_warns)
+            yield Finding(f"{problem} {remedy}")
 
 
 def not_portable(it: Subject) -> Iterator[Finding]:
@@ -49,7 +46,6 @@ def not_portable(it: Subject) -> Iterator[Finding]:
                     f"Write {portable(path)!r}.",
                     "If that key is written outside Pulumi, list both: the provider matches only the bare one.",
                 ],
-                advisory=False,
             )
         if it.facts and "*" in path[1:]:
             block = path[: path.index("*", 1)]
@@ -57,7 +53,6 @@ def not_portable(it: Subject) -> Iterator[Finding]:
                 yield Finding(
                     f"the provider takes the * in {text} literally, so it would undo what is added outside Pulumi.",
                     [f"Write {portable(block)!r} to ignore all of it, or name each entry."],
-                    advisory=False,
                 )
 
 
