@@ -3,6 +3,7 @@
 Names load on first use, so that the policy pack and the review import neither Pulumi's SDK nor a cloud's.
 """
 
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -54,3 +55,7 @@ else:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+
+    # A program that imports the package may have lost its last component, whose volumes still need looking after.
+    if (_sdk := sys.modules.get("pulumi.runtime")) and _sdk.get_root_resource():
+        import_module(".register.ending", __name__).watch()

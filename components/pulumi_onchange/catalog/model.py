@@ -1,5 +1,7 @@
 """What the catalog knows about one resource type. docs/reference/catalog.md describes each key of the files."""
 
+import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -58,6 +60,20 @@ class Sdk(Entry):
     install: str
 
 
+@dataclass(frozen=True)
+class Finder(Entry):
+    """The provider's function that finds a resource of the type by what it is `known_by`."""
+
+    function: str
+    not_found: str = ""
+    """A part of its error where there is none. It is needed unless the type's names are unique."""
+    in_use: Sequence[Selector] = ()
+    size: str = "size"
+    owner: str = ""
+    """The input in which our components note their stack."""
+    set_owner: str = ""
+
+
 class Outcome(NamedTuple):
     effect: Effect
     planned: bool = True
@@ -106,6 +122,7 @@ class ResourceType(Entry):
     first_boot: Sequence[str] = ()
     size: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    delete_command: str = ""
 
     # How our components treat the type.
     python_class: str = ""
@@ -118,6 +135,9 @@ class ResourceType(Entry):
     held_on_import: Sequence[str] = ()
     checked_on_import: Sequence[str] = ()
     identity: Sequence[str] = ()
+    known_by: Sequence[str] = ()
+    lookup: Finder | None = None
+    copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     serial: str = "id"
     hostname: str = "name"
     address: str = ""
@@ -195,6 +215,9 @@ class ResourceType(Entry):
         """Whether the provider takes the value in its state and the one in the program for equal."""
         leaf = self.field_at(path)
         return leaf.same(stored, declared, self.link_root) if leaf else stored == declared
+
+    def command_to_delete(self, state: Mapping[str, object]) -> str:
+        return self.delete_command.format_map(defaultdict(str, {key: shlex.quote(str(state[key])) for key in state}))
 
     def has_failed(self, state: object) -> bool:
         return any(True for selector in self.failed for _ in selector.find(state))

@@ -10,6 +10,8 @@ Path = tuple[str | int, ...]
 UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 """How the engine writes a string that a preview cannot know."""
 UNKNOWN_IN_WORDS = "(known after the update)"
+SECRET = "[secret]"
+"""What stands for a secret wherever one would be shown."""
 _UNKNOWNS = {
     UNKNOWN,
     "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",  # a boolean

@@ -1,5 +1,6 @@
 """Checks a component's arguments against their TypedDict and its own rules, and reports every problem at once."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
@@ -49,7 +50,7 @@ class Rules(Generic[Args]):
     narrower: Mapping[str, Hint] = field(default_factory=dict)
     """Annotations to use in place of the shape's."""
 
-    def spec(self, args: object) -> Args:
+    def spec(self, args: object, secrets: Mapping[paths.Path, object] = {}) -> Args:
         """A clean copy of the arguments. Those that are None are left out, and each Output becomes a Given."""
         if not isinstance(args, Mapping):
             raise ArgumentError(self.subject, [Problem("args", "must be a dict of arguments.")])
@@ -70,7 +71,7 @@ class Rules(Generic[Args]):
         spec = cast(Args, clean)
         problems += self._broken_rules(spec, missing=members.keys() - clean.keys() if problems else ())
         if problems:
-            raise ArgumentError(self.subject, problems)
+            raise ArgumentError(self.subject, [_without(secrets, problem) for problem in problems])
         return spec
 
     def _broken_rules(self, spec: Args, missing: Iterable[str]) -> list[Problem]:
@@ -84,6 +85,18 @@ class Rules(Generic[Args]):
                 if error.args[0] not in missing:
                     raise
         return problems
+
+
+def _without(secrets: values.Secrets, problem: Problem) -> Problem:
+    """A check sees plain values, and may name a key of a secret map, or quote a part of a secret."""
+    argument, reason = problem
+    for place, secret in secrets.items():
+        if paths.contains(place, paths.parse(argument)):
+            argument = paths.show(place)
+            words = {word for path, leaf in paths.leaves(secret) for word in (*path, leaf) if isinstance(word, str)}
+            for word in sorted(filter(None, words), key=len, reverse=True):
+                reason = re.sub(rf"(?<![\w-]){re.escape(word)}(?![\w-])", paths.SECRET, reason)
+    return Problem(argument, reason)
 
 
 def _problem(name: str, detail: ErrorDetails) -> Problem:

@@ -6,6 +6,8 @@ from typing import Generic
 
 from ..catalog.words import Intent
 from ..plan.layout import Layout, Site
+from ..plan.planner import Plan
+from ..plan.problems import Problem
 from .arguments import Args, Check
 from .shapes import Hint
 
@@ -25,3 +27,5 @@ class Blueprint(Generic[Args]):
     """The machine's inputs that `instance_args` may not set, each with the argument to use, if there is one."""
     narrower: Callable[[], Mapping[str, Hint]] = dict
     """Annotations from the cloud's SDK, for arguments that ours leave untyped."""
+    refusals: Callable[[Args, Plan], Iterable[Problem]] = lambda *_: ()
+    """What the last state says against the arguments, beyond what holds for every component."""

@@ -10,8 +10,8 @@ from .. import catalog
 from ..catalog import paths
 from ..catalog.intents import TRIGGER_CLI, options_for
 from ..catalog.words import Intent
-from ..plan import passing
-from ..plan.problems import Problem, check_range
+from ..plan import limit, passing
+from ..plan.problems import Problem
 from ..register import engine, sdks
 from ..register.declaration import Declaration
 from ..rollout.args import check_rollout
@@ -71,7 +71,7 @@ def exported_components() -> tuple[type[pulumi.ComponentResource], ...]:
 
 
 def _check_pace(spec: Mapping[str, object]) -> Iterator[Problem]:
-    yield from check_range("max_unavailable", spec.get("max_unavailable"), 1)
+    yield from limit.check(spec)
     if "rollout" in spec:
         yield from check_rollout(paths.children(spec["rollout"]))
         if not engine.current().has_hooks:

@@ -13,7 +13,7 @@ from ..core.blueprint import Blueprint
 from ..core.component import Component
 from ..plan.inputs import plain_at
 from ..plan.later import Later, derive, peek, present
-from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, while_importing
+from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, retained, retention, while_importing
 from . import metadata
 from .instance_set_args import CHECKS, OWNED, GceInstanceSetArgs, instance_name
 
@@ -31,6 +31,7 @@ def _layout(site: Site, args: GceInstanceSetArgs) -> Layout:
             "internal_ips": {member.key: member.address for member in members},
         },
         warnings=while_importing("import_ids", args),
+        **retention(args, "data_disks"),
         **provenance(args),
     )
 
@@ -115,7 +116,8 @@ def _disks(name: str, args: GceInstanceSetArgs, node: str) -> Iterator[tuple[str
             "type": disk.get("type", "pd-balanced"),
             "labels": disk.get("labels", args.get("labels")),
         }
-        yield key, Child(DISK, f"{name}-{key}", inputs, ids_at(args, node, "disks", key))
+        retain = retained(args, "data_disks")[key]
+        yield key, Child(DISK, f"{name}-{key}", inputs, ids_at(args, node, "disks", key), retain=retain)
 
 
 def _metadata(args: GceInstanceSetArgs) -> object:

@@ -60,6 +60,8 @@ class DataDisk(TypedDict):
     """Default: those of the instances."""
     names: NotRequired[dict[str, str]]
     """By node: the name of an adopted disk, where it is another."""
+    retain: NotRequired[bool]
+    """In place of `retain_volumes`. Set it to false for scratch."""
 
 
 class ServiceAccount(TypedDict):
@@ -94,7 +96,9 @@ class GceInstanceSetArgs(TypedDict):
     on_change: NotRequired[GceInstanceSetOnChange]
     """The intent for each aspect."""
     max_unavailable: NotRequired[int]
-    """The most instances that change at once. Default: no limit, or 1 with `rollout`."""
+    """The most instances that an update takes out of service at once."""
+    max_unavailable_percent: NotRequired[float]
+    """The same as a share of them, rounded down, and at least one. Default: 10, or one instance with `rollout`."""
     rollout: NotRequired[Rollout]
     """Drain each node before it is disturbed, and wait until it is ready afterwards."""
     images: NotRequired[dict[str, Input[str]]]
@@ -117,6 +121,8 @@ class GceInstanceSetArgs(TypedDict):
     """Changing it replaces the instance."""
     data_disks: NotRequired[dict[str, DataDisk]]
     """By key, which is also the device name. They outlive a replaced instance."""
+    retain_volumes: NotRequired[bool]
+    """Whether a data disk stays in the cloud when it leaves the program, or the stack is destroyed. Default: true."""
     reserve_internal_ip: NotRequired[bool]
     """Reserve an internal address for each node. Needs `subnetwork`."""
     reserve_external_ip: NotRequired[bool]
@@ -138,7 +144,7 @@ class GceInstanceSetArgs(TypedDict):
     names: NotRequired[dict[str, str]]
     """Cloud names to use, each by the name that the component would give."""
     moved_from: NotRequired[dict[str, str]]
-    """By node: the name of the GceInstanceSet that has it now in this stack, or the URN of its raw instance."""
+    """By node: the URN of its raw instance, or the GceInstanceSet that has it under another name in the cloud."""
     existing: NotRequired[dict[str, InstanceImport]]
     """By node: the ids of an instance to take over in one update. They can stay."""
     import_ids: NotRequired[dict[str, InstanceImport]]

@@ -29,7 +29,9 @@ _ZONES_OF_A_REGION = 3
 
 def _layout(site: Site, args: GkeNodePoolArgs) -> Layout:
     # With no name of its own the pool is named by Pulumi, afresh for whatever replaces it.
-    pool = Child(POOL, _stem(site.name, args), _inputs(args), args.get("existing", args.get("import_id")))
+    import_id, start = args.get("existing", args.get("import_id")), args.get("name") or args.get("name_prefix")
+    former_names = rf"{re.sub('-+', '-', start).rstrip('-')}(-[0-9a-f]{{4}})?" if start else ""
+    pool = Child(POOL, _stem(site.name, args), _inputs(args), import_id, former_names=former_names)
     is_pinned = paths.children(peek(args.get("management"))).get("auto_upgrade") is False
     return Layout(
         [Member(site.name, [pool])],

@@ -23,6 +23,7 @@ _OWN_ARGUMENTS = (
     "on_change",
     "rollout",
     "max_unavailable",
+    "max_unavailable_percent",
     "import_id",
     "existing",
     "moved_from",

@@ -34,6 +34,8 @@ class BareMetalServerArgs(TypedDict):
     """Drain the server before it is reloaded or replaced, and wait until it is ready afterwards."""
     max_unavailable: NotRequired[int]
     """With `rollout.budget`: the most servers of that budget that may be down at once. Default: 1."""
+    max_unavailable_percent: NotRequired[float]
+    """The same as a share of them, rounded down, and at least one."""
     moved_from: NotRequired[str]
     """The URN of a raw server of this stack to take over."""
     existing: NotRequired[str]

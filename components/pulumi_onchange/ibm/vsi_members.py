@@ -9,8 +9,10 @@ from ..catalog.intents import Options
 from ..catalog.words import Intent
 from ..core import formats
 from ..plan.later import derive, peek, present
-from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, while_importing
+from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, retained, retention, while_importing
+from ..plan.planner import Plan
 from ..plan.problems import Problem, Refusal
+from ..plan.refusals import left_behind
 from . import agents
 from .vsi_set_args import INSTANCE, VsiSetArgs, VsiSubnet, fitted, members, render_user_data
 from .vsi_shared import Shared
@@ -33,8 +35,33 @@ def layout(site: Site, args: VsiSetArgs) -> Layout:
         "secondary_floating_ips": {vsi.key: vsi.secondary_floating_ips for vsi in made if vsi.secondary_floating_ips},
         "load_balancer_hostnames": shared.hostnames,
     }
-    warnings = while_importing("import_ids", args)
-    return Layout([vsi.member for vsi in made], outputs, shared=shared.member, warnings=warnings, **provenance(args))
+    return Layout(
+        [vsi.member for vsi in made],
+        outputs,
+        shared=shared.member,
+        warnings=while_importing("import_ids", args),
+        more_names=[key for vsi in made for key in vsi.attachment_keys],
+        **retention(args, "volumes"),
+        **provenance(args),
+    )
+
+
+def renamed_subnets(args: VsiSetArgs, plan: Plan) -> Iterator[Problem]:
+    """A subnet's name is in the name of each of its members, so under another they would all be made anew."""
+    names = {subnet["name"] for subnet in args["subnets"]}
+    had = {
+        stored.state.at(("subnet",)): key.rpartition("-")[0]
+        for stored, key in left_behind(plan).items()
+        if stored.parts.type == RESERVED_IP and stored.parts.name.endswith(f"-{key}-ip")
+    }
+    new = {member.member.key.rpartition("-")[0] for member in plan.members if not member.machine.deployed}
+    for subnet in args["subnets"]:
+        if subnet["name"] in new and (old := had.get(peek(subnet["id"]))) and old not in names:
+            yield Problem(
+                "subnets",
+                f"calls the subnet {old!r} {subnet['name']!r} now, which would delete its members and make others. Put "
+                "the old name back. To start afresh, remove the subnet in an update of its own.",
+            )
 
 
 class _Vsi:
@@ -42,6 +69,7 @@ class _Vsi:
         self._shared, self._args, self._subnet, self.key = shared, shared.args, subnet, key
         self.member = Member(key)
         self.floating_ip: Child | None = None
+        self.attachment_keys: list[str] = []
         self.secondary_ips: dict[str, object] = {}
         self.secondary_floating_ips: dict[str, object] = {}
         self._name, self._volume_names = self._names()
@@ -66,7 +94,8 @@ class _Vsi:
         child = self._shared.child(token, f"{self.key}-{suffix}", {"name": fitted(f"{self._name}-{suffix}"), **inputs})
         import_id = ids_at(self._args, self.key, *id_at) if id_at else child.import_id
         after = self._shared.key_policies if token == VOLUME else ()
-        return self.member.add(replace(child, import_id=import_id, after=after))
+        retain = token == VOLUME and retained(self._args, "volumes")[suffix]
+        return self.member.add(replace(child, import_id=import_id, after=after, retain=retain))
 
     def _volumes(self) -> Iterator[Child]:
         is_inherited = self._args.get("use_boot_volume_key_as_default")
@@ -123,7 +152,8 @@ class _Vsi:
         }
 
     def _attachment(self, key: str, interface: Child) -> dict[str, object]:
-        name = self._args.get("names", {}).get(attachment_key(self._name, key), key)
+        self.attachment_keys.append(attachment_key(self._name, key))
+        name = self._args.get("names", {}).get(self.attachment_keys[-1], key)
         return {"name": name, "virtual_network_interface": {"id": interface.output()}}
 
     def _secondary_subnets(self) -> list[VsiSubnet]:

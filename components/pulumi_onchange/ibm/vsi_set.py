@@ -5,7 +5,7 @@ import pulumi
 from ..catalog.words import Intent
 from ..core.blueprint import Blueprint
 from ..core.component import Component
-from .vsi_members import layout
+from .vsi_members import layout, renamed_subnets
 from .vsi_set_args import CHECKS, INSTANCE, OWNED, VsiSetArgs
 
 
@@ -38,6 +38,7 @@ class VsiSet(Component):
         layout,
         lambda args: ["subnets[*].zone", "secondary_subnets[*].zone"] if args.get("secondary_subnets") else [],
         lambda _: OWNED,
+        refusals=renamed_subnets,
     )
 
     def __init__(self, name: str, args: VsiSetArgs, opts: pulumi.ResourceOptions | None = None) -> None:

@@ -68,7 +68,7 @@ class VsiSubnet(TypedDict):
     """A subnet that gets instances."""
 
     name: str
-    """Its key in member names. Renaming it replaces its members and their volumes."""
+    """Its key in member names. A new name is refused, since it would make other members."""
     id: Input[str]
     """The subnet's id."""
     zone: Input[str]
@@ -96,6 +96,8 @@ class VsiVolume(TypedDict):
     """In place of the set's."""
     tags: NotRequired[Input[list[Input[str]]]]
     """Added to the set's."""
+    retain: NotRequired[bool]
+    """In place of `retain_volumes`. Set it to false for scratch."""
 
 
 class VsiImport(TypedDict):
@@ -131,7 +133,9 @@ class VsiSettings(VsiAgents):
     vsi_per_subnet: NotRequired[int]
     """Default: 1. Members are named `<subnet name>-001` and up."""
     max_unavailable: NotRequired[int]
-    """The most instances that change at once. Default: no limit, or 1 with `rollout`."""
+    """The most instances that an update takes out of service at once."""
+    max_unavailable_percent: NotRequired[float]
+    """The same as a share of them, rounded down, and at least one. Default: 10, or one instance with `rollout`."""
     rollout: NotRequired[Rollout]
     """Drain each member before it is disturbed, and wait until it is ready afterwards."""
     images: NotRequired[dict[str, Input[str]]]
@@ -194,6 +198,8 @@ class VsiSettings(VsiAgents):
     """Do not make it after all, because the account has it."""
     volumes: NotRequired[dict[str, VsiVolume]]
     """Data volumes by key. They outlive a replaced instance."""
+    retain_volumes: NotRequired[bool]
+    """Whether a data volume stays in the cloud when it leaves the program, or the stack is destroyed. Default: true."""
     resource_group_id: NotRequired[Input[str]]
     """Default: the account's default group."""
     tags: NotRequired[Input[list[Input[str]]]]
@@ -207,7 +213,7 @@ class VsiSettings(VsiAgents):
     custom_vsi_volume_names: NotRequired[dict[str, dict[str, list[str]]]]
     """By subnet: instance names, each with the names of its volumes. Both are matched in alphabetical order of keys."""
     moved_from: NotRequired[dict[str, str]]
-    """By member: the name of the VsiSet that has it now in this stack, or the URN of its raw instance."""
+    """By member: the URN of its raw instance, or the VsiSet that has it under another name in the cloud."""
     existing: NotRequired[dict[str, VsiImport]]
     """By member: the ids of an instance to take over in one update. They can stay."""
     existing_parts: NotRequired[dict[str, str]]

@@ -25,6 +25,7 @@ class ComputeGroup(Component):
             "image": (Intent.REPLACE, Intent.IN_PLACE, Intent.IGNORE),
             "user_data": (Intent.REPLACE, Intent.IGNORE),
             "flavor": (Intent.IN_PLACE, Intent.REPLACE, Intent.IGNORE),
+            "key_pair": (Intent.REPLACE, Intent.IGNORE),
         },
         ComputeGroupArgs,
         CHECKS,

@@ -63,13 +63,15 @@ class ComputeGroupOnChange(TypedDict):
     """replace (default) or ignore."""
     flavor: NotRequired[IntentOrWord]
     """in_place (default; a resize, which restarts), replace or ignore."""
+    key_pair: NotRequired[IntentOrWord]
+    """replace (default) or ignore."""
 
 
 class NodeNetwork(TypedDict):
     """A network on which each node gets a port."""
 
     name: str
-    """Its key in port names and in the inventory. Renaming it replaces the ports and their servers."""
+    """Its key in port names and in the inventory. Under a new name it keeps its ports."""
     network_id: Input[str]
     """The Neutron network."""
     subnet_id: NotRequired[Input[str]]
@@ -91,6 +93,8 @@ class ExtraVolume(TypedDict):
     """In GB. Without it, an existing volume of that name is attached."""
     volume_type: NotRequired[Input[str]]
     """The Cinder volume type."""
+    retain: NotRequired[bool]
+    """In place of `retain_volumes`. Set it to false for scratch."""
 
 
 class NodeImport(TypedDict):
@@ -120,7 +124,9 @@ class ComputeGroupArgs(TypedDict):
     ignore_image_changes: NotRequired[bool]
     """True means `on_change.image = ignore`."""
     max_unavailable: NotRequired[int]
-    """The most nodes that change at once. Default: no limit, or 1 with `rollout`."""
+    """The most nodes that an update takes out of service at once."""
+    max_unavailable_percent: NotRequired[float]
+    """The same as a share of them, rounded down, and at least one. Default: 10, or one node with `rollout`."""
     rollout: NotRequired[Rollout]
     """Drain each node before it is disturbed, and wait until it is ready afterwards."""
     images: NotRequired[dict[str, Input[str]]]
@@ -153,6 +159,8 @@ class ComputeGroupArgs(TypedDict):
     """The root volume's type, if volume-backed."""
     extra_volumes: NotRequired[dict[str, ExtraVolume]]
     """Data volumes by key. They outlive a replaced server."""
+    retain_volumes: NotRequired[bool]
+    """Whether a data volume stays in the cloud when it leaves the program, or the stack is destroyed. Default: true."""
     server_group_id: NotRequired[Input[str]]
     """An existing server group."""
     availability_zone: NotRequired[Input[str]]
@@ -184,7 +192,7 @@ class ComputeGroupArgs(TypedDict):
     role: NotRequired[RoleOrWord]
     """The inventory's parent group: compute (default), login, additional or control."""
     moved_from: NotRequired[dict[str, str]]
-    """By node: the name of the ComputeGroup that has it now in this stack, or the URN of its raw server."""
+    """By node: the URN of its raw server, or the ComputeGroup that has it under another name in the cloud."""
     existing: NotRequired[dict[str, NodeImport]]
     """By node: the ids of a server to take over in one update. They can stay."""
     import_ids: NotRequired[dict[str, NodeImport]]
@@ -273,8 +281,8 @@ def _volumes(args: ComputeGroupArgs) -> Iterator[Problem]:
     yield from check_names("extra_volumes", volumes, r"[\w.-]+", "letters, digits and . _ -")
     for key, volume in volumes.items():
         yield from check_range(f"extra_volumes.{key}.size", volume.get("size"), 1)
-        if "volume_type" in volume and "size" not in volume:
-            yield Problem(f"extra_volumes.{key}", "has a volume_type but no size. Add the size of the new volume.")
+        for setting in sorted(volume.keys() & {"volume_type", "retain"} if "size" not in volume else ()):
+            yield Problem(f"extra_volumes.{key}", f"has a {setting} but no size. Add the size of the new volume.")
 
 
 def _children(args: ComputeGroupArgs) -> Iterator[Problem]:

@@ -4,13 +4,24 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from ..catalog import paths
 from ..catalog.words import Intent
 from ..core import formats
-from ..plan.later import Lookup, derive, peek, present
-from ..plan.layout import Child, Claim, Doubt, Layout, Member, Site, ids_at, provenance, while_importing
+from ..plan.later import Lookup, derive, is_secret, peek, present
+from ..plan.layout import (
+    Child,
+    Claim,
+    Doubt,
+    Layout,
+    Member,
+    Site,
+    ids_at,
+    provenance,
+    retained,
+    retention,
+    while_importing,
+)
 from ..plan.problems import Problem, Refusal
 from . import cloud_config
 from .compute_group_args import DOMAIN_SUFFIX, ComputeGroupArgs, ExtraVolume, NodeNetwork, NodeRole, fqdns, has_own_port
@@ -43,7 +54,9 @@ def layout(site: Site, args: ComputeGroupArgs, kind: "type[Node] | None" = None)
             "image": Intent.IGNORE if args.get("ignore_image_changes") else Intent.REPLACE,
             "personalities": Intent.IGNORE,
         },
-        warnings=[*while_importing("import_ids", args), *(text for node in nodes for text in node.warnings())],
+        warnings=while_importing("import_ids", args),
+        more_names=[node.cloud_name(key) for node in nodes for key in args.get("extra_volumes", ())],
+        **retention(args, "extra_volumes"),
         groups=sorted({f"{cluster}_{group}", group, str(role)}),
         **provenance(args),
     )
@@ -70,9 +83,7 @@ class Node:
                 Claim("floating_ips", "floating IP", address),
             ],
             looked_up={
-                (VOLUME, self._name(key)): (volume, self._still_ours(key))
-                for key, volume in self.volumes.items()
-                if isinstance(volume, Lookup)
+                (VOLUME, self._name(key)): volume for key, volume in self.volumes.items() if isinstance(volume, Lookup)
             },
         )
 
@@ -133,22 +144,23 @@ class Node:
         }
         return Child(SERVER, self._name(), inputs, self._imported("server"), doubts=list(self._doubts()))
 
-    def warnings(self) -> Iterator[str]:
-        argument, text, added = self._user_data[0], peek(self._user_data[1]), peek(self.added_config)
-        if not isinstance(text, str) or paths.is_unknown(text) or self.args.get("user_data_exact"):
-            return
-        for key in cloud_config.overlaps(text, added):
-            other = "each node's own cloud-config" if key == "fqdn" else "additional_cloud_config"
-            yield f"{argument} sets {key}, and so does {other}. cloud-init keeps only one, so give it once."
-        if text.strip() and not formats.is_for_cloud_init(text) and not formats.foreign(text):
-            yield f"{argument} has no first line that cloud-init knows, such as #!/bin/sh, so it will be skipped."
-
     def _doubts(self) -> Iterator[Doubt]:
         argument, text = self._user_data[0], peek(self._user_data[1])
         yield from formats.doubts(argument, text, "userData")
-        if isinstance(text, str) and not self.args.get("user_data_exact") and (name := formats.foreign(text)):
-            reason = f"is {name}, which its guest cannot read once the node's fqdn is added. Set user_data_exact."
-            yield Doubt("userData", Problem(argument, reason))
+        if isinstance(text, str) and not paths.is_unknown(text) and not self.args.get("user_data_exact"):
+            yield from (Doubt("userData", Problem(argument, reason)) for reason in self._unread_parts(text))
+
+    def _unread_parts(self, text: str) -> Iterator[str]:
+        if name := formats.foreign(text):
+            yield f"is {name}, which its guest cannot read once the node's fqdn is added. Set user_data_exact."
+        elif text.strip() and not formats.is_for_cloud_init(text):
+            yield (
+                "has no first line that cloud-init knows, so it would be skipped. Add one, such as #!/bin/sh, or set "
+                "user_data_exact if something else reads it."
+            )
+        for key in cloud_config.overlaps(text, peek(self.added_config)):
+            other = "each node's own cloud-config" if key == "fqdn" else "additional_cloud_config"
+            yield f"sets {key}, and so does {other}. cloud-init keeps only one, so give it once."
 
     def _interface(self, network: NodeNetwork) -> dict[str, object]:
         if port := self.ports.get(network["name"]):
@@ -159,7 +171,7 @@ class Node:
         key, is_bare = network["name"], network.get("no_security_groups")
         fixed_ip = present(subnet_id=network.get("subnet_id"), ip_address=network.get("ip_addresses", {}).get(self.key))
         inputs = {
-            "name": self._cloud_name(key),
+            "name": self.cloud_name(key),
             "network_id": network["network_id"],
             "admin_state_up": True,
             "fixed_ips": [fixed_ip] if fixed_ip else None,
@@ -170,26 +182,12 @@ class Node:
         return Child(PORT, self._name(key), inputs, self._imported("ports", key))
 
     def _volume(self, key: str, volume: ExtraVolume) -> Child | Lookup:
-        name = self._cloud_name(key)
-        if "size" in volume:
-            inputs = {"name": name, "enable_online_resize": True, "metadata": {OWNER: self.site.stack}, **volume}
-            return Child(VOLUME, self._name(key), inputs, self._imported("volumes", key))
-
-        def checked_id(found: Any) -> object:
-            if found.metadata.get(OWNER) == self.site.stack:
-                raise Refusal(self._still_ours(key))
-            return found.id
-
-        return Lookup(
-            VOLUME, "blockstorage.get_volume_v3_output", self.args.get("names", {}).get(name, name), checked_id
-        )
-
-    def _still_ours(self, key: str) -> Problem:
-        reason = (
-            f"has no size, so this stack would delete {self._cloud_name(key)}, which it made. Put the size back. "
-            f"If the stack has let go of the volume, remove its {OWNER} metadata."
-        )
-        return Problem(f"extra_volumes.{key}", reason)
+        name = self.cloud_name(key)
+        if "size" not in volume:
+            return Lookup(VOLUME, self.args.get("names", {}).get(name, name), f"extra_volumes.{key}")
+        inputs = volume_inputs(name, self.site, volume["size"], volume.get("volume_type"))
+        retain = retained(self.args, "extra_volumes")[key]
+        return Child(VOLUME, self._name(key), inputs, self._imported("volumes", key), retain=retain)
 
     def _root_volume(self, image: object) -> dict[str, object]:
         return present(
@@ -212,9 +210,13 @@ class Node:
         if address is None:
             return
         # Deleting an association frees its address from whichever port has it by then. Named for the
-        # address, which may be a secret, a move between nodes is one update, with no delete to undo it.
+        # address, a move between nodes is one update, with no delete to undo it. A digest would give a secret away.
         plain = peek(address)
-        key = self.key if paths.is_unknown(plain) else hashlib.sha256(str(plain).encode()).hexdigest()[:8]
+        key = (
+            self.key
+            if paths.is_unknown(plain) or is_secret(address)
+            else hashlib.sha256(str(plain).encode()).hexdigest()[:8]
+        )
         port = self.ports[self.args.get("floating_ip_network", self.args["networks"][0]["name"])]
         inputs = {"floating_ip": address, "port_id": port.output()}
         yield Child(ASSOCIATION, f"{self.site.name}-floating-ip-{key}", inputs)
@@ -247,11 +249,16 @@ class Node:
     def _name(self, *suffix: str) -> str:
         return "-".join((self.site.name, self.key, *suffix))
 
-    def _cloud_name(self, key: str) -> str:
+    def cloud_name(self, key: str) -> str:
         return f"{self.args['cluster_name']}-{self.key}-{key}"
 
     def _imported(self, *path: str) -> str | None:
         return ids_at(self.args, self.key, *path)
+
+
+def volume_inputs(name: str, site: Site, size: object, volume_type: object) -> dict[str, object]:
+    own = {"name": name, "enable_online_resize": True, "metadata": {OWNER: site.stack}}
+    return own | present(size=size, volume_type=volume_type)
 
 
 def _of_an_interface(interfaces: list[dict[str, str]] | None, index: int) -> list[str]:

@@ -38,7 +38,9 @@ class NodeSettings(TypedDict):
     on_change: NotRequired[ComputeGroupOnChange]
     """The intent for each aspect. A group's own are merged into the cluster's."""
     max_unavailable: NotRequired[int]
-    """The most nodes that change at once: in the whole cluster with `rollout`, and in each group without it."""
+    """The most nodes of the cluster that an update takes out of service at once. A group can have its own limit."""
+    max_unavailable_percent: NotRequired[float]
+    """The same as a share of them, rounded down, and at least one. Default: 10, or one node with `rollout`."""
     rollout: NotRequired[Rollout]
     """Drain each node before it is disturbed, and wait until it is ready. Only compute groups inherit `slurm`."""
     security_group_ids: NotRequired[Input[list[Input[str]]]]
@@ -98,7 +100,7 @@ class NodeGroup(NodeSettings):
     extra_networks: NotRequired[list[NodeNetwork]]
     """Networks after the cluster's."""
     moved_from: NotRequired[dict[str, str]]
-    """By node: the key of the group that has it now, the name of a ComputeGroup, or the URN of its raw server."""
+    """By node: the URN of its raw server, or the ComputeGroup that has it under another name in the cloud."""
     flavors: NotRequired[dict[str, Input[str]]]
     """As in ComputeGroup."""
     images: NotRequired[dict[str, Input[str]]]
@@ -107,6 +109,8 @@ class NodeGroup(NodeSettings):
     """As in ComputeGroup."""
     extra_volumes: NotRequired[dict[str, ExtraVolume]]
     """As in ComputeGroup."""
+    retain_volumes: NotRequired[bool]
+    """For its extra volumes, in place of the cluster's."""
     floating_ips: NotRequired[dict[str, Input[str]]]
     """As in ComputeGroup."""
     floating_ip_network: NotRequired[str]
@@ -163,7 +167,7 @@ class SlurmClusterArgs(NodeSettings):
     home_volume_type: NotRequired[Input[str]]
     """The Cinder volume type, if managed."""
     retain_volumes: NotRequired[bool]
-    """Leave the managed state and home volumes in the cloud when the stack lets go of them, or is destroyed."""
+    """Whether state, home and extra volumes stay in the cloud when they leave the program. Default: true."""
     key_pair: NotRequired[Input[str]]
     """As in ComputeGroup."""
     config_drive: NotRequired[Input[bool]]

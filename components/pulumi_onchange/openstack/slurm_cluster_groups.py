@@ -5,16 +5,19 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..catalog import paths
 from ..catalog.urns import COMPONENT_PREFIX
 from ..core.shapes import members_of
 from ..plan.deployed import Stack, Stored
 from ..plan.later import present
+from ..plan.planner import Plan
 from ..plan.problems import Problem, listed
 from .compute_group_args import ComputeGroupArgs, NodeRole
 from .slurm_cluster_args import CONTROL, SlurmClusterArgs, node_groups
 
-GROUP = f"{COMPONENT_PREFIX}ComputeGroup"
+CLUSTER, GROUP = f"{COMPONENT_PREFIX}SlurmCluster", f"{COMPONENT_PREFIX}ComputeGroup"
+CLUSTER_NAME = ("inventory", "all", "vars", "openhpc_cluster_name")
+"""Where the outputs of a group have it."""
+_LIMITS = {"max_unavailable", "max_unavailable_percent"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,16 @@ class Group:
             args |= {"adopted": [CONTROL] if self.own["adopted"] else []} if "adopted" in self.own else {}
         return {key: value for key, value in args.items() if key in members_of(ComputeGroupArgs)}
 
+    def moves(self, deployed: Mapping[str, Stored]) -> dict[str, str]:
+        """A node's name is unique in its cluster, so it tells where the node is even if its hostname changes."""
+        homes = {node: home for home in deployed.values() for node in home.record.members}
+        here = deployed[self.key].record.members if self.key in deployed else ()
+        return {node: homes[node].parts.name for node in self.nodes if node in homes and node not in here}
+
+    def budget(self, name: str) -> str:
+        """The groups share one budget, but for one that has a limit of its own."""
+        return f"{name}-{self.key}" if _LIMITS & self.own.keys() else name
+
     @property
     def defers_user_data(self) -> bool:
         return self._on_change().get("user_data") == "ignore" or bool(self.own.get("adopted"))
@@ -72,7 +85,7 @@ class Group:
 
     def _inherited(self) -> dict[str, Any]:
         """Without the settings that the group's own choices leave no use for."""
-        unused = set()
+        unused = set(_LIMITS) if _LIMITS & self.own.keys() else set()
         if not self.own.get("volume_backed", self.cluster.get("volume_backed")):
             unused |= {"root_volume_size", "root_volume_type"}
         if self.own.get("user_data_exact"):
@@ -99,7 +112,6 @@ class Group:
         return {**inherited, **self.own.get("on_change", {})}
 
     def _rollout(self, name: str) -> dict[str, Any] | None:
-        """The groups share one budget, but for one that has a limit of its own."""
         shared = self.cluster.get("rollout", {})
         rollout = dict(self.own.get("rollout", shared))
         if not rollout:
@@ -109,7 +121,7 @@ class Group:
         # A group that only adds a health check must not lose its jobs for it.
         if self.role is NodeRole.COMPUTE and "slurm" in shared and "drain" not in rollout:
             rollout.setdefault("slurm", shared["slurm"])
-        budget = f"{name}-{self.key}" if "max_unavailable" in self.own else shared.get("budget", name)
+        budget = self.budget(name) if _LIMITS & self.own.keys() else shared.get("budget", name)
         return rollout | {"budget": self.own.get("rollout", {}).get("budget", budget)}
 
 
@@ -119,44 +131,35 @@ def groups_of(args: SlurmClusterArgs) -> list[Group]:
     return [control, *(Group(args, *group) for group in node_groups(args))]
 
 
-def deployed_groups(stack: Stack, cluster: Stored | None) -> dict[str, Stored]:
-    """By key. A cluster's name can be the start of another's, so a group that says whose it is must agree."""
-    if not cluster:
-        return {}
+def deployed_groups(plan: Plan, cluster_name: str) -> dict[str, Stored]:
+    """By key, from the cluster's own plan. After a rename they are under the component that had it."""
+    stack, own = plan.past.stack, plan.past.component
+    holders = (stack.parent_of(volume) for volume in plan.past.children.values())
+    namesakes = (one for one in stack.of_type(CLUSTER) if one.state.at(CLUSTER_NAME) == cluster_name)
+    found: dict[str, Stored] = {}
+    for cluster in filter(None, (own, *holders, *filter(plan.past.may_be_ours, namesakes))):
+        found = _groups_under(stack, cluster) | found
+    return found
+
+
+def _groups_under(stack: Stack, cluster: Stored) -> dict[str, Stored]:
+    """A cluster's name can be the start of another's, so a group that says whose it is must agree."""
     name = cluster.parts.name
     others = (one.parts.name for one in stack.of_type(cluster.parts.type))
     longer = [other for other in others if other.startswith(f"{name}-")]
     found = {}
-    for group in stack.named_after(cluster, name):
-        key = group.parts.name.removeprefix(f"{name}-")
-        named = paths.children(group.state.at(("record", "groups"))).values()
+    for group in (one for one in stack.named_after(cluster, name) if one.parts.type == GROUP):
+        key, named = group.parts.name.removeprefix(f"{name}-"), group.record.groups
         is_ours = key in named if named else not any(group.parts.name.startswith(f"{other}-") for other in longer)
-        if group.parts.type == GROUP and is_ours:
+        if is_ours and group.record.version:
             found[key] = group
     return found
 
 
-def unplanned_moves(
-    groups: list[Group], stack: Stack, deployed: Mapping[str, Stored], server: str
-) -> Iterator[Problem]:
-    """A node that turns up in another group would be made anew, and lose its server and volumes."""
-
-    def has(key: str, node: str) -> bool:
-        home = deployed.get(key)
-        return bool(home and stack.child(home, (server, f"{home.parts.name}-{node}")))
-
-    for group in groups:
-        strangers = [n for n in group.nodes if not has(group.key, n) and n not in group.own.get("moved_from", ())]
-        for key in deployed:
-            if moved := [node for node in strangers if has(key, node)]:
-                yield Problem(
-                    f"{group.where}.moved_from",
-                    f"must name {key!r} for {listed(moved)}, which that group has now. Without it the servers and "
-                    "their volumes would be deleted. To start afresh, remove the nodes in an update of its own.",
-                )
+def undrained(groups: list[Group], deployed: Mapping[str, Stored]) -> Iterator[Problem]:
     kept, nodes = {group.key for group in groups}, {node for group in groups for node in group.nodes}
     for key, home in deployed.items():
-        leaving = sorted(paths.children(home.state.at(("record", "members"))).keys() - nodes)
-        if key not in kept and leaving and home.state.at(("record", "has_hooks")):
+        leaving = sorted(home.record.members.keys() - nodes)
+        if key not in kept and leaving and home.record.has_hooks:
             reason = f"cannot drain {listed(leaving)} without the group {key!r}. Empty its nodes first, then remove it."
             yield Problem("rollout", reason)

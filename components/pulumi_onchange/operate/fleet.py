@@ -12,6 +12,7 @@ from typing import Any
 
 from ..catalog import Catalog, paths, urns
 from ..catalog.model import ResourceType
+from ..plan import record
 from ..steps import SECRET, Resource, State, values
 
 _NOT_IDS = ("record", "pending", "inventory")
@@ -28,6 +29,10 @@ class Component:
     @cached_property
     def name(self) -> str:
         return self.resource.name
+
+    @cached_property
+    def record(self) -> record.Record:
+        return record.read(self.name, self.resource.outputs)
 
     def output(self, *path: str) -> Mapping[str, Any]:
         """A mapping among the outputs of the last update that finished."""
@@ -187,13 +192,13 @@ def _absent(components: Sequence[Component], present: Sequence[Member]) -> Itera
     """The members of the last update that have no entry now, unless another component has taken them over."""
     keys, ids = {(member.component, member.key) for member in present}, {member.id for member in present} - {None}
     for component in components:
-        recorded, last_ids = component.output("record", "members"), component.output("instance_ids")
-        if component.machines and not last_ids and len(recorded) == 1 and recorded.keys() != {component.name}:
-            continue  # It is one machine, and has been renamed.
-        for key in recorded or last_ids:
-            if (component, key) not in keys and last_ids.get(key) not in ids:
-                name = paths.get(recorded.get(key), ("name",)) or f"{component.name}-{key}"
-                yield Member(component, key, str(name))
+        recorded = component.record.members
+        is_one_machine = len(recorded) == 1 and not component.output("instance_ids")
+        if component.machines and is_one_machine:
+            continue  # Its key changes when it is renamed.
+        for key, entry in recorded.items():
+            if (component, key) not in keys and entry.id not in ids:
+                yield Member(component, key, entry.name)
 
 
 def _note_interrupted(

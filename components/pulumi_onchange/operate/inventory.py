@@ -113,8 +113,7 @@ def _public(variables: object) -> Variables:
 def _own_groups(component: Component) -> list[str]:
     """Where a host belongs that no finished update has listed."""
     written = [name for name, group in component.output("inventory").items() if "hosts" in paths.children(group)]
-    recorded = paths.children(component.output("record").get("groups")).values()
-    return written or list(recorded) or [component.name]
+    return written or list(component.record.groups or ()) or [component.name]
 
 
 def _add(group: Group, name: str, variables: Variables) -> None:

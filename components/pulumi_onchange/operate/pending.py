@@ -9,6 +9,7 @@ from ..catalog.intents import Options
 from ..catalog.model import ResourceType
 from ..catalog.paths import Path
 from ..plan.drift import Watch
+from ..plan.record import MemberRecord
 from ..steps import SECRET, Resource, values
 from .fleet import Member
 
@@ -27,13 +28,13 @@ def of(member: Member) -> dict[str, Change]:
     """A member with no machine waits for nothing, since its next one is made as the program says."""
     if not member.machine:
         return {}
-    listed = member.component.output("pending", member.key)
-    record = member.component.output("record", "members", member.key)
-    aims = dict(_recorded_aims(member, record) if record else _listed_aims(member, listed))
-    assumed, changes = paths.children(record.get("assumed")), {}
+    if not (recorded := member.component.record.members.get(member.key)):
+        return {}
+    listed, assumed, changes = recorded.pending, recorded.assumed, {}
+    aims = dict(_recorded_aims(member, recorded) if recorded.version > 1 else _listed_aims(member, listed))
     for label in {**listed, **aims}:
         aim, before = aims.get(label), listed.get(label)
-        is_assumed = aim and label in assumed and assumed[label] == aim.target
+        is_assumed = aim and not before and label in assumed and assumed[label] == aim.target
         if not is_assumed and (change := _change(member, aim, before)):
             changes[label] = change
     return changes
@@ -45,7 +46,7 @@ def _change(member: Member, aim: _Aim | None, before: Change | None) -> Change |
     resource, watch, target = aim
     value = values.at(resource.outputs, watch.state_path)
     # After a failed update a provider may have saved values that the cloud never took.
-    if resource.init_errors or not _can_be_compared(value):
+    if resource.init_errors or target == SECRET or not _can_be_compared(value):
         return None if member.is_new else before
     is_hidden = watch.field.opaque or (isinstance(target, str) and target.startswith(_DIGEST))
     current = watch.shown_current(value, is_hidden)
@@ -74,14 +75,14 @@ def _is_held(ignore_changes: tuple[str, ...], path: Path, facts: ResourceType) -
     return not ignore_changes or Options(options.ignore + options.released).ignores(path) or facts.suppresses(path)
 
 
-def _recorded_aims(member: Member, record: Mapping[str, Any]) -> Iterator[tuple[str, _Aim]]:
+def _recorded_aims(member: Member, recorded: MemberRecord) -> Iterator[tuple[str, _Aim]]:
     assert member.machine
-    for label, entry in paths.children(record.get("targets")).items():
-        of_type = [one for one in (member.machine, *member.parts) if one.type == entry["type"]]
-        found = of_type if len(of_type) == 1 else [one for one in of_type if one.name == entry["name"]]
+    for label, entry in recorded.targets.items():
+        of_type = [one for one in (member.machine, *member.parts) if one.type == entry.type]
+        found = of_type if len(of_type) == 1 else [one for one in of_type if one.name == entry.name]
         for resource in found:
-            watch = _watch(label, member.component.facts[resource.type], paths.parse(entry["path"]))
-            yield label, _Aim(resource, watch, entry.get("target"))
+            watch = _watch(label, member.component.facts[resource.type], paths.parse(entry.path))
+            yield label, _Aim(resource, watch, entry.target)
 
 
 def _listed_aims(member: Member, listed: Mapping[str, Any]) -> Iterator[tuple[str, _Aim]]:

@@ -16,10 +16,8 @@ from .problems import Problem, check_keys
 
 def problems(plan: Plan) -> Iterator[Problem]:
     layout = plan.layout
-    if layout.existing and plan.past.is_unreadable:
-        yield Problem("existing", "needs the stack's last state to know what is imported, and it cannot be read.")
     # Later, an entry may outlive its member.
-    if not plan.past.recorded("members"):
+    if not plan.past.record.members:
         yield from check_keys("existing", layout.existing, (member.key for member in layout.members), "member")
     for member in plan.members:
         if not (member.origin and member.origin.is_arriving):
@@ -65,7 +63,7 @@ def _disturbed(planned: Planned) -> Iterator[Problem]:
         label = labels.get(path, paths.snake(paths.show(path)))
         is_one_value = bool(planned.facts.field_at(path))
         change = Watch(label, planned.facts, path).difference(state, inputs) if is_one_value else None
-        values = (change.current, change.target) if change else ("one thing", "another")
+        values = change.public if change else ("one thing", "another")
         yield Problem(label, guards.arrival_reason(name, effect, *values))
 
 

@@ -5,30 +5,39 @@ was recorded of the member: it would replace an adopted machine otherwise.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 
-from ..catalog import Catalog, paths
-from .deployed import LEFT, Stack, Stored
+from ..catalog import Catalog
+from .deployed import Stack, Stored
+from .later import present, secret_if
 from .planner import Plan
+from .record import MemberRecord
 from .refusals import left_behind
-
-_CARRIED = ("name", "origin", "assumed", "sets", "fingerprint", "has_hooks")
 
 
 def for_the_record(catalog: Catalog, plan: Plan) -> dict[str, object]:
-    stack, component = plan.past.stack, plan.past.component
+    stack, component, record = plan.past.stack, plan.past.component, plan.past.record
     if not component:
         return {}
-    present = {member.member.key for member in plan.members}
-    earlier = paths.children(plan.past.recorded(LEFT))
-    left = {key: entry for key, entry in earlier.items() if key not in present and _is_astray(stack, component, key)}
-    leaving = {key: entry for key, entry in paths.children(plan.past.recorded("members")).items() if key not in present}
+    here = {member.member.key for member in plan.members}
+    left = {key: one for key, one in record.left.items() if key not in here and _is_astray(stack, component, key)}
+    # Only the machine that a finished update saw, since an id in any outputs is taken for proof of a whole build.
+    leaving = {key: one for key, one in record.members.items() if key not in here and one.id and one.version > 1}
     parts = _ids_of_parts(catalog, plan) if leaving else {}
-    for key, entry in leaving.items():
-        # Only the machine that a finished update saw, since an id in any outputs is taken for proof of a whole build.
-        if machine_id := component.state.at(("instance_ids", key)):
-            carried = {name: entry[name] for name in _CARRIED if name in entry}
-            left[key] = {**carried, "ids": {**parts.get(key, {}), plan.machine_type: [machine_id]}}
-    return left
+    for key, one in leaving.items():
+        left[key] = replace(one, ids={**parts.get(key, {}), plan.machine_type: [one.id]})
+    return {key: _written(one, component.state.is_secret(("record", "*", key))) for key, one in left.items()}
+
+
+def _written(entry: MemberRecord, has_secrets: bool) -> dict[str, object]:
+    digests = {"origin": entry.origin, "assumed": entry.assumed, "fingerprint": entry.fingerprint}
+    return present(
+        **{name: secret_if(has_secrets, value) or None for name, value in digests.items()},
+        name=entry.name,
+        sets=list(entry.sets) or None,
+        has_hooks=entry.has_hooks or None,
+        ids=dict(entry.ids),
+    )
 
 
 def _ids_of_parts(catalog: Catalog, plan: Plan) -> dict[str, dict[str, list[object]]]:
@@ -48,7 +57,7 @@ def _is_astray(stack: Stack, component: Stored, member: str) -> bool:
     """Whether the stack has a resource of the member that no other component has recorded."""
     found = (
         stored
-        for token, ids in paths.children(component.state.at(("record", LEFT, member, "ids"))).items()
+        for token, ids in component.record.left[member].ids.items()
         for id in ids
         for stored in stack.mentioning(token, id)
     )

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from ..catalog import paths, urns
 from ..catalog.paths import Path
+from . import record
 from .later import ChildKey
+from .record import MemberRecord, Record
 
-LEFT = "left"
-"""Where a component's record has the members that have left it."""
+_UNRECORDED = MemberRecord("")
 
 
 class State(NamedTuple):
@@ -51,6 +52,20 @@ class Stored:
         return self.parts.type, self.parts.name
 
     @property
+    def place(self) -> str:
+        """The start of its URN, which has the types of its parents but not their names."""
+        return self.urn.rpartition(f"${self.parts.type}::")[0]
+
+    @cached_property
+    def record(self) -> Record:
+        """For one of our components."""
+        return record.read(self.parts.name, self.state.values)
+
+    def entries(self, member: str) -> list[MemberRecord]:
+        """What it has recorded under a member's key: as a member, and as one that has left."""
+        return [section[member] for section in (self.record.members, self.record.left) if member in section]
+
+    @property
     def is_ours(self) -> bool:
         return urns.is_component(self.parts.parent_type)
 
@@ -62,17 +77,6 @@ class Stored:
 class Owner(NamedTuple):
     component: Stored
     member: str
-
-
-def machines_of(component: Stored) -> dict[str, str]:
-    """Resource names by member. A component of 0.1.0 has no record, but lists its members in another output."""
-    if members := paths.children(component.state.at(("record", "members"))):
-        return {key: member["name"] for key, member in members.items()}
-    return {key: f"{component.parts.name}-{key}" for key in paths.children(component.state.at(("instance_ids",)))}
-
-
-def ids_of_leaver(component: Stored, member: str) -> set[object]:
-    return {id for _, id in paths.leaves(component.state.at(("record", LEFT, member, "ids"))) if id}
 
 
 def is_same_id(given: str, stored: object) -> bool:
@@ -138,29 +142,51 @@ class Stack:
 
     def owner(self, child: Stored) -> Owner | None:
         """The member whose machine's name is the longest start of the child's."""
-        place = child.urn.rpartition(f"${child.parts.type}::")[0]
-        found = (self._machines.get((place, start)) for start in reversed(_starts(child.parts.name)))
+        found = (self._machines.get((child.place, start)) for start in reversed(_starts(child.parts.name)))
         return next(filter(None, found), None)
+
+    def parent_of(self, child: Stored) -> Stored | None:
+        """The component that has recorded it, or else the one whose name is the longest start of its own."""
+        if owner := self.owner(child):
+            return owner.component
+        found = (self.get(f"{child.place}::{start}") for start in reversed(_starts(child.parts.name)))
+        return next(filter(None, found), None) if child.is_ours else None
+
+    def recorded_names(self, serial: object) -> Sequence[tuple[str, str]]:
+        """The places and resource names under which components have recorded a machine."""
+        return self._names_by_serial.get(serial, ())
 
     def is_in_any_outputs(self, value: object) -> bool:
         """A component's outputs hold its machines' ids, and are written only by an update in which all went well."""
         return value in self._output_values
 
     @cached_property
-    def _components(self) -> list[Stored]:
+    def deletable_ids(self) -> set[object]:
+        return {id for component in self.components for id in component.record.deletable}
+
+    @cached_property
+    def components(self) -> list[Stored]:
         return [one for token, some in self._by_type.items() if urns.is_component(token) for one in some]
 
     @cached_property
     def _output_values(self) -> set[object]:
-        return {leaf for component in self._components for leaf in component.mentions}
+        return {leaf for component in self.components for leaf in component.mentions}
 
     @cached_property
     def _machines(self) -> dict[tuple[str, str], Owner]:
         return {
-            (component.urn.removesuffix(f"::{component.parts.name}"), name): Owner(component, key)
-            for component in self._components
-            for key, name in machines_of(component).items()
+            (component.urn.removesuffix(f"::{component.parts.name}"), member.name): Owner(component, key)
+            for component in self.components
+            for key, member in component.record.members.items()
         }
+
+    @cached_property
+    def _names_by_serial(self) -> dict[object, list[tuple[str, str]]]:
+        names = defaultdict(list)
+        for place_and_name, (component, key) in self._machines.items():
+            if serial := component.record.members[key].id:
+                names[serial].append(place_and_name)
+        return names
 
     @cached_property
     def _by_start(self) -> dict[str, list[Stored]]:
@@ -181,15 +207,20 @@ class Past:
     """By the key that each has now, after any rename or move."""
     homes: Mapping[str, Stored] = field(default_factory=dict)
     """The component that had each member."""
-    records: Mapping[str, object] = field(default_factory=dict)
+    records: Mapping[str, MemberRecord] = field(default_factory=dict)
     """What that component recorded of each."""
     from_raw: Collection[str] = ()
     """The members that are being taken over from raw resources."""
-    is_unreadable: bool = False
-    """Whether the component is deployed, but the engine could not say as what."""
+    may_be_ours: Callable[[Stored], bool] = lambda _: False
+    """Whether another deployed component has the same provider, and has not been declared so far."""
 
-    def recorded(self, *path: str) -> object:
-        return self.component.state.at(("record", *path)) if self.component else None
+    @property
+    def record(self) -> Record:
+        return self.component.record if self.component else Record()
 
-    def of_member(self, member: str, *path: str) -> object:
-        return State(self.records).at((member, *path))
+    def of_member(self, member: str) -> MemberRecord:
+        return self.records.get(member, _UNRECORDED)
+
+    def was_in_service(self, member: str) -> bool:
+        """Whether an update has finished with it."""
+        return member in self.records or member in self.record.members

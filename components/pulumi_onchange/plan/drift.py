@@ -17,13 +17,18 @@ from .later import is_secret
 class Difference(NamedTuple):
     current: object
     target: object
-    """Both are safe to show."""
+    """Both are safe to show, unless it is secret: a weak secret can be guessed from its digest."""
+    is_secret: bool = False
     is_slight: bool = False
     """Whether it is in letter case alone, or the provider would take no notice of it."""
 
     @property
     def is_known(self) -> bool:
         return self.target != paths.UNKNOWN_IN_WORDS
+
+    @property
+    def public(self) -> tuple[object, object]:
+        return public(self.current, self.is_secret), public(self.target, self.is_secret)
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,14 @@ class Watch:
         is_hidden = self.is_hidden(state, inputs)
         is_only_case = isinstance(current, str) and not self.field.opaque and current.lower() == str(target).lower()
         is_slight = is_only_case or not self.facts.outcome(self.path, current, target).planned
-        return Difference(self.shown_current(current, is_hidden), shown(target, is_hidden), is_slight)
+        sides = self.shown_current(current, is_hidden), shown(target, is_hidden)
+        return Difference(*sides, self.is_secret(state, inputs), is_slight)
 
     def is_hidden(self, state: State, inputs: Mapping[str, object]) -> bool:
-        return self.field.opaque or state.is_secret(self.state_path) or is_secret(input_at(inputs, self.path))
+        return self.field.opaque or self.is_secret(state, inputs)
+
+    def is_secret(self, state: State, inputs: Mapping[str, object]) -> bool:
+        return state.is_secret(self.state_path) or is_secret(input_at(inputs, self.path))
 
     def shown_current(self, value: object, is_hidden: bool) -> object:
         is_digest_already = self.field.compare == "sha1" and value
@@ -82,6 +91,10 @@ def shown(value: object, is_hidden: bool) -> object:
     if not value and value is not False:
         return None
     return digest(value) if is_hidden else value
+
+
+def public(value: object, is_secret: bool) -> object:
+    return paths.SECRET if is_secret and value not in (None, paths.UNKNOWN_IN_WORDS) else value
 
 
 def digest(value: object) -> str:

@@ -1,5 +1,6 @@
 """What a change will do to a deployed child, by the catalog."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ..catalog import paths
@@ -8,14 +9,20 @@ from ..catalog.model import Outcome
 from ..catalog.paths import Path
 from ..catalog.words import Effect, Intent, worst
 from .deployed import State
+from .drift import digest
 from .inputs import with_wire_names
 from .later import ChildKey, peek
 from .planner import Planned, PlannedMember
+from .record import MemberRecord
 
 _HARMLESS = (Effect.NONE, Effect.CREATE, Effect.UPDATE)
+Outputs = Mapping[ChildKey, Mapping[str, object]]
+_NONE: Outputs = {}
 
 
-def changes(planned: Planned, outputs: Mapping[ChildKey, Mapping[str, object]] = {}) -> Iterator[tuple[Path, Outcome]]:
+def changes(
+    planned: Planned, outputs: Outputs = _NONE, unknowns_differ: bool = False
+) -> Iterator[tuple[Path, Outcome]]:
     """From the state that the last update left to the program's inputs, as far as they are known."""
     if not planned.deployed:
         return
@@ -24,15 +31,16 @@ def changes(planned: Planned, outputs: Mapping[ChildKey, Mapping[str, object]] =
     for path, old, new in paths.differences({key: state.get(key) for key in inputs}, inputs):
         is_ours = planned.options.stamped(path) or any(watch.path == path for watch in planned.watches)
         is_the_clouds_own = new is None and len(path) > 1 and not isinstance(path[-1], int) and not is_ours
-        if is_the_clouds_own or paths.holds_unknown(new) or planned.options.ignores(path) or facts.same(path, old, new):
+        is_undecided = paths.holds_unknown(new) and not unknowns_differ
+        if is_the_clouds_own or is_undecided or planned.options.ignores(path) or facts.same(path, old, new):
             continue
-        outcome = facts.outcome(path, old, new, Sides(state, inputs, state))
+        outcome = facts.outcome(path, old, new, Sides(state, inputs, state, in_use=True))
         if planned.options.stamped(path) is Intent.REPLACE and (outcome.planned or planned.options.trigger):
             outcome = Outcome(Effect.REPLACE)
         yield path, outcome
 
 
-def is_replaced(planned: Planned, outputs: Mapping[ChildKey, Mapping[str, object]] = {}) -> bool:
+def is_replaced(planned: Planned, outputs: Outputs = _NONE) -> bool:
     return any(outcome.effect is Effect.REPLACE for _, outcome in changes(planned, outputs))
 
 
@@ -40,12 +48,40 @@ def is_about_to_be_replaced(member: PlannedMember) -> bool:
     """Whether the machine is, for a reason of its own or because it names a child that is new."""
     outputs: dict[ChildKey, Mapping[str, object]] = {}
     for planned in member.children:
-        is_taken_over = planned.delete_first and not planned.facts.delete_first
-        is_kept = planned.deployed and not is_taken_over and not is_replaced(planned, outputs)
+        is_kept = planned.deployed and not is_replaced(planned, outputs)
         if planned is member.machine:
             return not is_kept
         outputs[planned.child.key] = planned.deployed.state.values if planned.deployed and is_kept else {"id": "new"}
     return False
+
+
+def is_changed_harmlessly(member: PlannedMember, recorded: MemberRecord, looked_up: Outputs) -> bool:
+    """Whether the update has something for the member, and nothing that disturbs it.
+
+    One that seems unchanged does not count, since `--replace`, a refresh or a transform can still disturb it.
+    """
+    if member.machine.is_unseen or member.machine.options.released or recorded.declared != declared(member):
+        return False
+    outputs, effects = dict(looked_up), set()
+    for planned in member.children:
+        outcomes = [outcome for _, outcome in changes(planned, outputs, unknowns_differ=True) if outcome.planned]
+        if any(outcome.outage or outcome.effect not in _HARMLESS for outcome in outcomes):
+            return False
+        effects |= {outcome.effect for outcome in outcomes} if planned.deployed else {Effect.CREATE}
+        outputs[planned.child.key] = planned.deployed.state.values if planned.deployed else {}
+    return bool(effects - {Effect.NONE})
+
+
+def declared(member: PlannedMember) -> dict[str, str]:
+    """The state does not tell an input that the program has dropped from one that the cloud filled in. This does."""
+    by_effect = defaultdict(list)
+    for planned in (one for one in member.children if one.facts.kind not in ("volume", "link")):
+        for path, value in paths.leaves(with_wire_names(planned.facts, peek(dict(planned.child.inputs)))):
+            is_forced = planned.options.stamped(path) is Intent.REPLACE
+            effect = Effect.REPLACE if is_forced else planned.facts.effect_at(path)
+            if effect not in _HARMLESS and not planned.options.ignores(path):
+                by_effect[str(effect)].append(f"{planned.child.type} {paths.show(path)}={value}")
+    return {effect: digest(inputs) for effect, inputs in by_effect.items()}
 
 
 def disturbance(planned: Planned, old: State, new: State, state: State) -> Effect | None:

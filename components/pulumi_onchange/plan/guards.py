@@ -22,7 +22,7 @@ class Guard(NamedTuple):
         change = self.watch.difference(state, inputs)
         if not change or not change.is_known or change.is_slight:
             return None
-        current, target = ("not set" if value is None else value for value in (change.current, change.target))
+        current, target = ("not set" if value is None else value for value in change.public)
         return Problem(self.watch.label, self.reason.format(name=name, current=current, target=target))
 
 

@@ -31,15 +31,14 @@ class OutputOf(Later):
     """The output's wire name."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Lookup(Later):
-    """A resource of this type that exists, found by its name with a function of the cloud's SDK."""
+    """The id of a resource that exists, found by its name in the cloud."""
 
     type: str
-    function: str
     name: str
-    read: Callable[[Any], object]
-    """Takes what is wanted from the function's result. It can raise a Refusal."""
+    argument: str
+    """The argument that asks for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +83,8 @@ def peek(value: object, outputs: Mapping[ChildKey, Mapping[str, object]] = {}) -
                 return leaf.value
             case OutputOf():
                 return outputs.get(leaf.child, {}).get(leaf.name, UNKNOWN)
+            case Lookup():
+                return outputs.get((leaf.type, leaf.name), {}).get("id", UNKNOWN)
             case Derived():
                 known = [peek(part, outputs) for part in leaf.values]
                 return UNKNOWN if paths.holds_unknown(known) else leaf.function(*known)
@@ -99,6 +100,17 @@ def mapped(change: Callable[[Path, object], object], value: object, at: Path = (
     if isinstance(value, list):
         return [mapped(change, member, (*at, index)) for index, member in enumerate(value)]
     return change(at, value)
+
+
+@dataclass(frozen=True)
+class Secret:
+    """A value for the record that is made from a secret, such as its digest. Pulumi encrypts it."""
+
+    value: object
+
+
+def secret_if(is_made_from_a_secret: bool, value: object) -> object:
+    return Secret(value) if is_made_from_a_secret and value else value
 
 
 def present(**values: object) -> dict[str, object]:

@@ -55,6 +55,10 @@ class Child:
     """The inputs that `instance_args` gave."""
     after: Sequence[ChildKey] = ()
     """Children that must be there first, although no input comes from them."""
+    retain: bool = False
+    """Whether it stays in the cloud when it leaves the program."""
+    former_names: str = ""
+    """For a child that Pulumi names: a pattern for the resource names that it has under other components."""
 
     @property
     def key(self) -> ChildKey:
@@ -74,9 +78,12 @@ class Member:
     hostname: object = None
     address: object = None
     claims: list[Claim] = field(default_factory=list)
-    looked_up: dict[ChildKey, tuple[Lookup, Problem]] = field(default_factory=dict)
-    """Resources that are found instead of made, by the key that the child would have, each with what
-    to say if the stack still has that child."""
+    looked_up: dict[ChildKey, Lookup] = field(default_factory=dict)
+    """Resources that are found instead of made, by the key that the child would have."""
+
+    @property
+    def keys(self) -> list[ChildKey]:
+        return [*(child.key for child in self.children), *self.looked_up]
 
     def add(self, child: Child) -> Child:
         self.children.append(child)
@@ -100,6 +107,11 @@ class Layout:
     warnings: Sequence[str] = ()
     groups: Sequence[str] = ()
     """The groups that its inventory defines."""
+    retain_volumes: bool = True
+    retained: Mapping[str, bool] = field(default_factory=dict)
+    """By the key of each data volume, whether it stays in the cloud when its member leaves."""
+    more_names: Collection[str] = ()
+    """The keys that `names` may have, beside the names of the children."""
 
 
 def ids_at(args: Mapping[str, object], *path: str) -> str | None:
@@ -111,6 +123,16 @@ def ids_at(args: Mapping[str, object], *path: str) -> str | None:
 def provenance(args: Mapping[str, Any]) -> dict[str, Any]:
     """A Layout's word on where members come from, for a component whose arguments go by member."""
     return {key: args[key] for key in ("adopted", "existing", "moved_from") if key in args}
+
+
+def retained(args: Mapping[str, Any], argument: str) -> dict[str, bool]:
+    """For each of the volumes in this argument."""
+    return {key: own.get("retain", args.get("retain_volumes", True)) for key, own in args.get(argument, {}).items()}
+
+
+def retention(args: Mapping[str, Any], argument: str) -> dict[str, Any]:
+    """A Layout's word on them."""
+    return {"retain_volumes": args.get("retain_volumes", True), "retained": retained(args, argument)}
 
 
 def provenance_of_one(key: str, args: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,11 +14,8 @@ from ..catalog.words import Effect
 from .deployed import Past, State, Stored
 from .drift import digest
 from .inputs import plain_at
-from .later import present
+from .later import present, secret_if
 from .layout import Child, Layout
-
-KEY = "origin"
-"""Where a member's record has it."""
 
 
 @dataclass(frozen=True)
@@ -65,22 +62,29 @@ class Origin:
                 yield text
 
     def for_the_record(
-        self, machine: Child, facts: ResourceType, state: State | None, parts: Iterable[tuple[Child, ResourceType]]
+        self,
+        machine: Child,
+        facts: ResourceType,
+        state: State | None,
+        parts: Iterable[tuple[Child, ResourceType]],
+        has_secrets: bool,
     ) -> dict[str, object] | None:
         if self.is_arriving and not state:
             return None
         unsent = {one for child, its in parts for one in _digests(child, its.never_resent).values()}
         return present(
             serial=state.at((facts.serial,)) if self.is_arriving and state else self.serial,
-            declared=_digests(machine, facts.unread) if self.is_arriving else dict(self.declared),
-            unsent=sorted(unsent if self.is_arriving else self.unsent) or None,
+            declared=secret_if(
+                has_secrets, _digests(machine, facts.unread) if self.is_arriving else dict(self.declared)
+            ),
+            unsent=secret_if(has_secrets, sorted(unsent if self.is_arriving else self.unsent)) or None,
             passed=sorted({*self.passed, *(str(path[0]) for path in machine.passed)}) or None,
             names=self.names or None,
         )
 
 
 def of(key: str, machine: Child, facts: ResourceType, layout: Layout, past: Past) -> Origin | None:
-    if not (recorded := paths.children(past.of_member(key, KEY))):
+    if not (recorded := past.of_member(key).origin):
         return Origin() if key in layout.existing or key in past.from_raw else None
     deployed = past.children.get(machine.key)
     return Origin(

@@ -55,6 +55,13 @@ def applied(catalog: Catalog, machine_type: str, layout: Layout, spec: Mapping[s
     return replace(layout, members=list(map(of_member, layout.members)), shared=of_member(layout.shared))
 
 
+def named(catalog: Catalog, layout: Layout) -> set[str]:
+    """The keys that `names` may have. It is for the layout as it is before they are applied."""
+    children = (child for member in (layout.shared, *layout.members) for child in member.children)
+    names = (child.inputs.get(catalog[child.type].name_input) for child in children)
+    return {*(name for name in names if isinstance(name, str)), *layout.more_names}
+
+
 def _entries(facts: ResourceType, value: object, at: Path = ()) -> Iterator[tuple[Path, object]]:
     """Down to each field, to an empty block, or to the first step that names no input."""
     is_block = not at or (facts.fields_at(at) and not facts.field_at(at))

@@ -8,12 +8,12 @@ from ..catalog import Catalog, paths
 from ..catalog.intents import Options, options_for
 from ..catalog.model import ResourceType
 from ..catalog.words import Effect, Intent
-from . import guards, imports, origins, takeover
+from . import guards, imports, origins
 from .deployed import Past, Stored
 from .drift import Watch, digest
 from .guards import Guard
 from .inputs import input_at, plain_at
-from .later import derive, sources
+from .later import derive, is_secret, sources
 from .layout import Child, Layout, Member
 from .origins import Origin
 from .wishes import Wishes
@@ -27,8 +27,6 @@ class Planned:
     deployed: Stored | None = None
     has_moved: bool = False
     """Whether it is deployed under a URN that the engine would not find by itself."""
-    delete_first: bool = False
-    is_imported: bool = False
     is_unseen: bool = False
     """Whether it is a deployed machine that no finished update has seen."""
     replace_if_unfinished: bool = False
@@ -39,6 +37,10 @@ class Planned:
     @property
     def is_machine(self) -> bool:
         return self.facts.is_member
+
+    @property
+    def delete_first(self) -> bool:
+        return self.facts.delete_first
 
     @property
     def alias(self) -> str | None:
@@ -62,6 +64,20 @@ class PlannedMember:
     def machine(self) -> Planned:
         return next(planned for planned in self.children if planned.is_machine)
 
+    @cached_property
+    def secret_inputs(self) -> set[str]:
+        """Of any of its children, by their wire names."""
+        inputs = (entry for planned in self.children for entry in planned.child.inputs.items())
+        return {paths.camel(name) for name, value in inputs if is_secret(value)}
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self.secret_inputs)
+
+    def secret_outputs(self, planned: Planned) -> list[str]:
+        """Those in which the provider repeats a secret without marking it."""
+        return [output for output, inputs in planned.facts.copies.items() if self.secret_inputs.intersection(inputs)]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -81,7 +97,6 @@ class _Planner:
     def __init__(self, catalog: Catalog, layout: Layout, wishes: Wishes, past: Past) -> None:
         self._catalog, self._layout, self._wishes, self._past = catalog, layout, wishes, past
         self._adopted = set(layout.adopted or ())
-        self._kept = {stored.urn for stored in past.children.values()}
         self._for_intents = cache(self._options_for_intents)
 
     def shared(self) -> PlannedMember:
@@ -112,13 +127,10 @@ class _Planner:
             follows = {key for key, value in child.inputs.items() if is_whole and machine.output() in sources(value)}
             own = {key: value for key, value in child.inputs.items() if key not in follows}
             options = Options(ignore=imports.held_paths(facts, own, usual, is_whole)) | usual
-        delete_first = facts.delete_first
-        if not deployed:
-            deployed = takeover.holder(child, facts, self._past, self._past.children.get(machine.key), self._kept)
-            if deployed:
-                self._kept.add(deployed.urn)
-            if deployed and facts.kind != "link":
-                options, delete_first = options | Options(replace=(facts.name_input,)), True
+        # Correcting a wrong id would otherwise delete what was imported by mistake.
+        is_imported = not origin and bool(child.import_id or (machine.import_id and facts.kind == "link"))
+        if is_imported or self._wishes.retain_all:
+            child = replace(child, retain=True)
         watches = list(self._watches(member, child, facts, options))
         checks = list(_loss_guards(child, facts))
         if child.import_id:
@@ -130,9 +142,6 @@ class _Planner:
             options,
             deployed,
             bool(deployed and not (home and self._past.stack.child(home, child.key) is deployed)),
-            delete_first,
-            # Correcting a wrong id would otherwise delete what was imported by mistake.
-            is_imported=not origin and bool(child.import_id or (machine.import_id and facts.kind == "link")),
             trigger=_trigger(child, options),
             watches=watches,
             guards=checks,
@@ -181,7 +190,7 @@ class _Planner:
                 yield text
 
     def _shared_keys_that_were_ours(self, member: Member) -> list[str]:
-        return list(paths.children(self._past.of_member(member.key, "sets")).values())
+        return list(self._past.of_member(member.key).sets)
 
     def _watches(self, member: Member, child: Child, facts: ResourceType, options: Options) -> Iterator[Watch]:
         ignored = [paths.parse(text) for text in options.ignore]
@@ -208,7 +217,7 @@ class _Planner:
         The engine keeps a failed update's error in the same place, and that must not cost a machine its disk.
         """
         facts, deployed = planned.facts, planned.deployed
-        if not planned.is_machine or planned.child.import_id or self._past.is_unreadable:
+        if not planned.is_machine or planned.child.import_id:
             return planned
         if not deployed:
             return replace(planned, replace_if_unfinished=facts.may_be_half_made)
@@ -227,11 +236,17 @@ def _guarded(child: Child, facts: ResourceType) -> Sequence[str]:
     return facts.guarded if child.way_out else ()
 
 
+def way_out(child: Child) -> str:
+    """A volume that is retained would only come back."""
+    is_kept = child.retain and not child.import_id
+    return "remove it in one update, delete it in the cloud, and add it in the next" if is_kept else child.way_out or ""
+
+
 def _loss_guards(child: Child, facts: ResourceType) -> Iterator[Guard]:
     for text in _guarded(child, facts):
         if input_at(child.inputs, paths.parse(text)) is not None:
             watch = Watch(paths.snake(text), facts, paths.parse(text))
-            yield guards.against_loss(watch, child.way_out or "", bool(child.import_id))
+            yield guards.against_loss(watch, way_out(child), bool(child.import_id))
 
 
 def _trigger(child: Child, options: Options) -> object:

@@ -26,7 +26,7 @@ def completed(
             matched[child.key] = stored
             children.remove(child)
             loose.remove(stored)
-    looked_up = {lookup.name for lookup, _ in member.looked_up.values()}
+    looked_up = {lookup.name for lookup in member.looked_up.values()}
     for stored in loose:
         facts = catalog[stored.parts.type]
         is_precious = facts.kind != "link" or facts.deleting_flags(stored.state.values)

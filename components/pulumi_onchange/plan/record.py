@@ -1,174 +1,153 @@
-"""The `pending` and `record` outputs, from the children's states after an update.
+"""The `record` output, through which one update tells the next, the review and `onchange status` what the state lacks.
 
-The record is how one update tells the next, the review and `onchange status` what the state does not hold.
-docs/architecture.md lists its keys.
+This is the only file that reads it, in any of the forms that a release has written.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from ..catalog import paths
-from ..catalog.intents import Options
-from ..catalog.words import Effect
-from . import origins, wishes
-from .deployed import Past, State
-from .drift import Difference, Watch, digest, shown
-from .inputs import plain_at
-from .later import ChildKey, present
-from .planner import Planned, PlannedMember
 
-States = Mapping[ChildKey, State]
-_KNOWN_AFTER_THE_UPDATE = ("fingerprint", "assumed", "sets", "has_hooks", "hostname", "address", origins.KEY)
+VERSION = 3
+"""Release 0.1.0 wrote no record, which is version 1. Version 2, of 0.2.0, has no `version`."""
+_ID_OF_THE_ONLY_MEMBER = ("hardware_id", "pool_id")
 
 
-def unknown_in_a_preview() -> tuple[str, ...]:
-    """Of a member's keys. If they were known, the update could break a plan that was saved from the preview.
+class Target(NamedTuple):
+    """What the program asked of an input that updates leave alone."""
 
-    `onchange roll` saves no plan, and reads from `targets` what each deferred change would do.
-    """
-    return _KNOWN_AFTER_THE_UPDATE if wishes.is_rolling() else (*_KNOWN_AFTER_THE_UPDATE, "targets")
-
-
-def needs_state(planned: Planned) -> bool:
-    """Whether anything could be pending, so that the child's state is worth asking the engine for."""
-    stored = planned.deployed.state if planned.deployed else None
-    may_wait = (watch.is_held or (stored and _waiting(planned, watch, stored)) for watch in planned.watches)
-    return bool(planned.options.released) or any(may_wait)
+    type: str
+    name: str
+    path: str
+    target: object = None
 
 
-def untaken(member: PlannedMember, states: States) -> Iterator[str]:
-    """A provider can store the values of an update that failed. The retry then sends nothing, and reads the truth."""
-    for planned, watch, state in _watches(member, states):
-        seemed_done = planned.deployed and not _waiting(planned, watch, planned.deployed.state)
-        if seemed_done and not watch.is_held and _waiting(planned, watch, state):
-            yield f"{watch.label} on {planned.child.name}"
+@dataclass(frozen=True)
+class MemberRecord:
+    name: str
+    """The resource name of its machine."""
+    id: object = None
+    """The serial of that machine."""
+    fingerprint: object = None
+    """A digest of the machine as the update left it."""
+    declared: Mapping[str, object] = field(default_factory=dict)
+    """By effect, a digest of the program's inputs whose change would disturb it so."""
+    targets: Mapping[str, Target] = field(default_factory=dict)
+    pending: Mapping[str, Any] = field(default_factory=dict)
+    """Its entry in the `pending` output."""
+    assumed: Mapping[str, object] = field(default_factory=dict)
+    """What an adopted machine is taken to have, where the cloud cannot tell."""
+    sets: Sequence[str] = ()
+    """The shared metadata keys that are ours."""
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """For a member that came from outside the component."""
+    is_retained: bool = False
+    """Whether the engine would leave its machine in the cloud instead of deleting it."""
+    has_hooks: bool = False
+    hostname: str = ""
+    address: str = ""
+    ids: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    """For a member that has left: the ids of its resources, by type."""
+    version: int = VERSION
+
+    @property
+    def all_ids(self) -> set[object]:
+        return {self.id, *(id for ids in self.ids.values() for id in ids)} - {None, ""}
 
 
-def was_passed_over(member: PlannedMember, states: States) -> bool:
-    return any(not watch.is_held and _waiting(one, watch, state) for one, watch, state in _watches(member, states))
+@dataclass(frozen=True)
+class Record:
+    version: int | None = None
+    """None where no update of the component has finished."""
+    members: Mapping[str, MemberRecord] = field(default_factory=dict)
+    left: Mapping[str, MemberRecord] = field(default_factory=dict)
+    """Members that have left, until their resources are deleted or another component has recorded them."""
+    provider: object = None
+    groups: Sequence[str] | None = None
+    """The groups that its inventory defines."""
+    max_unavailable: int | None = None
+    budget: str | None = None
+    drains: bool = False
+    has_hooks: bool = False
+    deletable: Sequence[object] = ()
+    """The ids of its volumes that the engine would delete, were they to leave the program."""
+    is_top_level: bool = False
+    """Whether the program declares it before its main module ends, and not in a callback."""
+
+    @property
+    def retains_by_default(self) -> bool:
+        return self.version not in (1, 2)
 
 
-def pending(member: PlannedMember, states: States, past: Past) -> dict[str, dict[str, object]]:
-    assumed = _assumed(member, states, past)
-    return {
-        watch.label: {"current": change.current, "target": change.target}
-        for planned, watch, state in _watches(member, states)
-        if (change := _waiting(planned, watch, state)) and (watch.label, change.target) not in assumed.items()
-    }
+def read(component_name: str, outputs: Mapping[str, object]) -> Record:
+    """Any value may be masked as a secret, or unknown in a preview. It is then read as absent."""
+    written, pending = _mapping(outputs.get("record")), _mapping(outputs.get("pending"))
+    ids = _mapping(outputs.get("instance_ids"))
+    only_id = next(filter(None, map(outputs.get, _ID_OF_THE_ONLY_MEMBER)), None)
+    if not written:
+        names = {component_name: component_name} if only_id else {key: f"{component_name}-{key}" for key in ids}
+        members = {
+            key: MemberRecord(name, only_id or ids[key], pending=_mapping(pending.get(key)), version=1)
+            for key, name in names.items()
+        }
+        return Record(1 if outputs else None, members)
+    version = _number(written.get("version")) or 2
 
+    def section(name: str) -> dict[str, MemberRecord]:
+        is_present = name == "members"
+        return {
+            key: _member(entry, version, (only_id or ids.get(key)) if is_present else None, pending.get(key))
+            for key, entry in _mapping(written.get(name)).items()
+        }
 
-def of_member(member: PlannedMember, states: States, past: Past) -> dict[str, object]:
-    targets = {
-        watch.label: present(
-            type=planned.child.type,
-            name=planned.child.name,
-            path=paths.show(watch.path),
-            target=shown(watch.target(planned.child.inputs), watch.is_hidden(state, planned.child.inputs)),
-        )
-        for planned, watch, state in _watches(member, states)
-        if _is_deferred_aspect(watch) or _is_released(planned, watch) or _waiting(planned, watch, state)
-    }
-    return present(
-        origin=_origin(member, states),
-        name=member.machine.child.name,
-        fingerprint=fingerprint(member, states) if member.machine.child.key in states else None,
-        targets=targets or None,
-        assumed=_assumed(member, states, past) or None,
-        sets=list(_shared_keys_of_ours(member, states, past)) or None,
+    return Record(
+        version,
+        section("members"),
+        section("left"),
+        written.get("provider"),
+        list(map(str, written["groups"])) if isinstance(written.get("groups"), list) else None,
+        _number(written.get("max_unavailable")),
+        _text(written.get("budget")) or None,
+        written.get("drains") is True,
+        written.get("has_hooks") is True,
+        _list(written.get("deletable")),
+        written.get("is_top_level") is True,
     )
 
 
-def _origin(member: PlannedMember, states: States) -> dict[str, object] | None:
-    if not member.origin:
-        return None
-    machine, parts = member.machine, [(planned.child, planned.facts) for planned in member.children]
-    return member.origin.for_the_record(machine.child, machine.facts, states.get(machine.child.key), parts)
+def _member(written: object, version: int, id: object, pending: object) -> MemberRecord:
+    entry = _mapping(written)
+    return MemberRecord(
+        _text(entry.get("name")),
+        id,
+        entry.get("fingerprint"),
+        _mapping(entry.get("declared")),
+        {label: Target(**target) for label, target in _mapping(entry.get("targets")).items()},
+        _mapping(pending),
+        _mapping(entry.get("assumed")),
+        _list(entry.get("sets")),
+        _mapping(entry.get("origin")),
+        entry.get("is_retained") is True,
+        entry.get("has_hooks") is True,
+        _text(entry.get("hostname")),
+        _text(entry.get("address")),
+        _mapping(entry.get("ids")),
+        version,
+    )
 
 
-def fingerprint(member: PlannedMember, states: States) -> str:
-    """Changes whenever the member's machine has been disturbed."""
-    parts = []
-    for planned in member.children:
-        if planned.facts.holds == "machine" and (state := states.get(planned.child.key)):
-            facts = planned.facts
-            disturbing = (path for path, field in facts.fields.items() if field.effect.rank > Effect.UPDATE.rank)
-            keys = {facts.serial, *(facts.fields[path].live or str(path[0]) for path in disturbing)}
-            for key in keys - set(facts.always_ignore):
-                found = paths.leaves(state.at((key,)), (key,))
-                parts += [f"{path}={leaf}" for path, leaf in found if leaf and not _is_harmless(planned, path)]
-    return digest(parts)
+def _mapping(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
-def _is_harmless(planned: Planned, path: paths.Path) -> bool:
-    """A block can hold harmless fields beside disturbing ones, and outputs that only the cloud sets."""
-    is_plain_output = len(path) == 1 and not planned.facts.field_at(path)
-    return not is_plain_output and planned.facts.effect_at(path) in (Effect.NONE, Effect.UPDATE, Effect.UNCLASSIFIED)
+def _list(value: object) -> Sequence[Any]:
+    return value if isinstance(value, list) else ()
 
 
-def _waiting(planned: Planned, watch: Watch, state: State) -> Difference | None:
-    if watch.field.live and watch.field.live not in state.values:
-        # A provider that cannot preview an update gives no outputs. The value stays unless the update is for it.
-        last = planned.deployed.state if planned.deployed else None
-        is_given = not last or last.at(watch.path) != watch.target(planned.child.inputs)
-        if not last or (is_given and not planned.options.ignores(watch.path)):
-            return None
-        state = last
-    change = watch.difference(state, planned.child.inputs)
-    if not change or _is_deferred_aspect(watch):
-        return change
-    # Where the program says nothing, and updates are not held, the value is the cloud's to choose.
-    is_left_open = change.target is None and not watch.is_held and not watch.field.opaque
-    return change if change.is_known and not is_left_open else None
+def _number(value: object) -> int | None:
+    return int(value) if isinstance(value, int | float) else None
 
 
-def _is_deferred_aspect(watch: Watch) -> bool:
-    return watch.is_held and watch.label in watch.facts.watched
-
-
-def _is_released(planned: Planned, watch: Watch) -> bool:
-    return Options(planned.options.released).ignores(watch.path)
-
-
-def _watches(member: PlannedMember, states: States) -> Iterator[tuple[Planned, Watch, State]]:
-    for planned in member.children:
-        if state := states.get(planned.child.key):
-            yield from ((planned, watch, state) for watch in planned.watches)
-
-
-def _shared_keys_of_ours(member: PlannedMember, states: States, past: Past) -> Iterator[str]:
-    """Those that the program sets, and those that it has dropped but that no update has taken away yet."""
-    machine, before = member.machine, paths.children(past.of_member(member.member.key, "sets")).values()
-    state = states.get(machine.child.key)
-    for text in machine.facts.shared:
-        path = paths.parse(text)
-        if plain_at(machine.child.inputs, path) is not None or (text in before and state and state.at(path)):
-            yield text
-
-
-def _assumed(member: PlannedMember, states: States, past: Past) -> dict[str, object]:
-    """Where the cloud cannot tell, an adopted machine is taken to have what was declared at its adoption."""
-    if not member.is_adopted:
-        return {}
-    key, home = member.member.key, past.homes.get(member.member.key)
-    before = paths.children(past.of_member(key, "assumed"))
-    is_arriving = member.machine.child.import_id or (member.origin and member.origin.is_arriving)
-    is_first_look = is_arriving or past.of_member(key) is None
-    assumed = {}
-    for planned, watch, state in _watches(member, states):
-        change = watch.difference(state, planned.child.inputs)
-        if not change or not Options(tuple(planned.facts.unread)).ignores(watch.path):
-            continue
-        if change.current is not None and not (member.origin and _only_stands_for_its_aspect(watch)):
-            continue
-        if watch.label in before:
-            assumed[watch.label] = before[watch.label]
-        elif is_first_look and change.is_known:
-            # A component of 0.1.0 has no record, but its `pending` says what was declared.
-            declared = home.state.at(("pending", key, watch.label, "target")) if home else None
-            assumed[watch.label] = declared or change.target
-    return assumed
-
-
-def _only_stands_for_its_aspect(watch: Watch) -> bool:
-    """Our components note an aspect in such an input. On a machine that came from outside, it holds something else."""
-    aspect = watch.facts.aspects.get(watch.label)
-    return bool(aspect and all(paths.general(watch.path) != paths.parse(one.path) for one in aspect.carriers))
+def _text(value: object) -> str:
+    return value if isinstance(value, str) and not paths.is_unknown(value) else ""

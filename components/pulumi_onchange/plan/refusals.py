@@ -1,17 +1,17 @@
 """What the last update's state says against a plan, before any child registers."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from ..catalog import Catalog, paths
 from ..catalog.words import Effect
-from . import arrivals, foresight
+from . import arrivals, foresight, retention
 from .deployed import Stored
 from .drift import Watch
 from .guards import Guard
 from .inputs import input_at, plain_at
 from .later import OutputOf, sources
 from .layout import Doubt
-from .planner import Plan, Planned, PlannedMember
+from .planner import Plan, Planned, PlannedMember, way_out
 from .problems import Problem
 
 _FIXED = (
@@ -22,8 +22,10 @@ _FIXED = (
 
 def problems(catalog: Catalog, plan: Plan) -> Iterator[Problem]:
     yield from arrivals.problems(plan)
+    yield from _no_longer_made(plan, plan.shared)
     for member in plan.members:
         yield from _no_longer_made(plan, member)
+        yield from _left_running(plan, member)
         yield from _fixed(member)
         yield from _unreachable_by_adopted(member)
         yield from _left_by_a_move(catalog, plan, member)
@@ -40,16 +42,6 @@ def warnings(plan: Plan) -> Iterator[str]:
         yield from (f"{argument}: {reason}" for argument, reason in tolerated)
         if planned.deployed and not planned.is_unseen and planned.facts.has_failed(planned.deployed.state.values):
             yield f"{planned.child.name} was in an error state at the last refresh."
-
-
-def lost_volumes(catalog: Catalog, plan: Plan, taken: Container[str]) -> Iterator[str]:
-    """`taken` has the URNs that any component has kept."""
-    gone = (stored.parts for stored in left_behind(plan) if stored.urn not in taken)
-    if lost := sorted(parts.name for parts in gone if catalog.holds(parts.type) == "data"):
-        yield (
-            f"Members have left this component, so their volumes are deleted with their data: {', '.join(lost)}. "
-            "To keep them, give the members to another component with moved_from."
-        )
 
 
 def left_behind(plan: Plan) -> dict[Stored, str]:
@@ -101,16 +93,35 @@ def _shrunk(planned: Planned) -> Iterator[Problem]:
             yield Problem(
                 paths.snake(paths.show(path)),
                 f"this change would destroy the {planned.facts.noun} {planned.child.name}. {note}"
-                f"Put the old value back, or, to lose the {planned.facts.noun}, {planned.child.way_out}.",
+                f"Put the old value back, or, to lose the {planned.facts.noun}, {way_out(planned.child)}.",
             )
 
 
 def _no_longer_made(plan: Plan, member: PlannedMember) -> Iterator[Problem]:
-    """A resource that the stack made is deleted when the program starts to look it up instead."""
-    for key, (lookup, problem) in member.member.looked_up.items():
-        ours = (stored for stored in plan.past.stack.of_type(lookup.type) if stored.is_ours)
-        if plan.past.children.get(key) or any(lookup.name in stored.state.values.values() for stored in ours):
-            yield problem
+    """A volume that the stack made leaves it when the program starts to look it up instead."""
+    stack = plan.past.stack
+    for key, lookup in member.member.looked_up.items():
+        made = [plan.past.children.get(key), *(one for one in stack.having(lookup.type, "name", lookup.name))]
+        if any(one and one.is_ours and retention.would_be_deleted(stack, one) for one in made):
+            yield Problem(
+                lookup.argument,
+                f"would only attach {lookup.name}, so this stack would delete that volume, which it made. Put the old "
+                "value back, and update once with the volume retained. The stack can let go of it after that.",
+            )
+
+
+def _left_running(plan: Plan, member: PlannedMember) -> Iterator[Problem]:
+    machine, recorded = member.machine, plan.past.of_member(member.member.key)
+    if not (recorded.is_retained and machine.deployed and machine.delete_first):
+        return
+    # The cloud may only spell a value otherwise, so the program must have changed too.
+    if recorded.declared != foresight.declared(member) and foresight.is_about_to_be_replaced(member):
+        yield Problem(
+            member.member.key,
+            f"would be replaced while its {machine.facts.noun} is retained, so the old one would keep running outside "
+            "the stack, and hold the addresses and volumes that the new one needs. Remove retain_on_delete or the "
+            "imported ids in an update of its own first.",
+        )
 
 
 def _left_by_a_move(catalog: Catalog, plan: Plan, member: PlannedMember) -> Iterator[Problem]:
@@ -123,17 +134,23 @@ def _left_by_a_move(catalog: Catalog, plan: Plan, member: PlannedMember) -> Iter
         is_its_own = not owner or owner.member == member.member.key
         if is_its_own and stored.urn not in kept and facts.outlives_its_machine:
             yield Problem(
-                f"moved_from.{member.member.key}",
-                f"would leave the {facts.noun} {stored.parts.name} behind, to be deleted. Declare it here too.",
+                member.member.key,
+                f"comes from {home.parts.name!r}, and would leave the {facts.noun} {stored.parts.name} behind. "
+                "Declare it here too, and remove it in a later update if it is to go.",
             )
 
 
 def _held_elsewhere(plan: Plan, planned: Planned) -> Iterator[Problem]:
-    if planned.deployed and planned.child.key not in plan.past.children and not planned.deployed.is_ours:
+    """Only one link can hold an address, and deleting any link of that address frees it."""
+    facts = planned.facts
+    if facts.kind != "link" or not facts.identity or planned.deployed:
+        return
+    [key] = facts.identity
+    for holder in plan.past.stack.having(facts.token, key, plain_at(planned.child.inputs, (key,))):
         yield Problem(
-            paths.snake(planned.facts.identity[0]),
-            f"is held by the {planned.facts.noun} {planned.deployed.parts.name} of this stack, and deleting that "
-            "would undo ours. Remove it in an update of its own first.",
+            paths.snake(key),
+            f"is held by the {facts.noun} {holder.parts.name} of this stack, and deleting that would undo ours. "
+            "Remove it in an update of its own first.",
         )
 
 
@@ -144,17 +161,17 @@ def _unreachable_by_adopted(member: PlannedMember) -> Iterator[Problem]:
     if not (member.is_adopted and machine.deployed) or is_arriving:
         return
     key = member.member.key
-    way_out = f"set `adopted` to a list without {key}" if member.origin else f"take {key} out of `adopted`"
+    fix = f"set `adopted` to a list without {key}" if member.origin else f"take {key} out of `adopted`"
     by_key = {planned.child.key: planned for planned in member.children}
     for path in filter(machine.options.ignores, map(paths.parse, machine.facts.unread)):
         value = input_at(machine.child.inputs, path)
         named = [by_key[source.child] for source in sources(value) if isinstance(source, OutputOf)]
-        changed = [one for one in named if not one.deployed or one.delete_first or foresight.is_replaced(one)]
+        changed = [one for one in named if not one.deployed or foresight.is_replaced(one)]
         if changed or (named and len(named) < len(paths.children(machine.deployed.state.at(path)))):
             yield Problem(
                 paths.snake(paths.show(path)),
                 f"cannot change on {machine.child.name} while it is adopted: the {machine.facts.noun} would be kept, "
-                f"and lose its {named[0].facts.noun}. Put the old value back, or {way_out} to replace it.",
+                f"and lose its {named[0].facts.noun}. Put the old value back, or {fix} to replace it.",
             )
 
 

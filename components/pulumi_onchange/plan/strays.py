@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from .deployed import LEFT, Stored, ids_of_leaver
+from .deployed import Stored
 from .later import ChildKey, OutputOf, sources
 from .layout import Member
+from .record import MemberRecord
 
 
 def belonging(
@@ -17,8 +18,7 @@ def belonging(
         outputs = {"id", *(one.name for one in used if one.child == key)}
         return {name for output in outputs if isinstance(name := stored.state.at((output,)), str) and name}
 
-    machine_id = component and component.state.at(("instance_ids", member.key))
-    recorded = {machine_id, *(ids_of_leaver(component, member.key) if component else ())}
+    recorded = {id for entry in (component.entries(member.key) if component else ()) for id in entry.all_ids}
     ours = dict(found)
     while True:
         our_names = {*recorded, *(name for entry in ours.items() for name in names(*entry))}
@@ -33,12 +33,8 @@ def belonging(
         ours |= tied
 
 
-def record_of(member: str, found: Mapping[ChildKey, Stored], homes: Iterable[Stored]) -> object:
+def record_of(member: str, found: Mapping[ChildKey, Stored], homes: Iterable[Stored]) -> MemberRecord | None:
     """Other members can have the same key, so an entry counts only if it names one of these resources."""
-    for home in homes:
-        machine_id = home.state.at(("instance_ids", member))
-        for section, ids in (("members", {machine_id}), (LEFT, ids_of_leaver(home, member))):
-            entry = home.state.at(("record", section, member))
-            if entry and any(ids & stored.mentions for stored in found.values()):
-                return entry
-    return None
+    mentioned = {value for stored in found.values() for value in stored.mentions}
+    entries = (entry for home in homes for entry in home.entries(member))
+    return next((entry for entry in entries if entry.all_ids & mentioned), None)

@@ -19,6 +19,8 @@ class Wishes:
     """By the name of a machine that is being given its deferred changes: the intents in place of ignore."""
     imports_can_differ: bool = False
     """Whether the engine follows an import with an update. An older one refuses an import that differs."""
+    retain_all: bool = False
+    """Whether the component has `retain_on_delete`."""
 
 
 def roll_environment(machines: Iterable[str], intents: Mapping[str, Intent]) -> dict[str, str]:

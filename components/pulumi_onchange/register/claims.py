@@ -1,42 +1,56 @@
 """What the components of one program have taken, so that two cannot take the same thing."""
 
 from collections.abc import Container, Iterator
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..catalog import paths
+from ..plan.deployed import Stored
 from ..plan.later import peek
 from ..plan.planner import Plan
 from ..plan.problems import Problem
 from . import engine
 
 
+class _Holder(NamedTuple):
+    component: object
+    """Two components can have one name, under different parents."""
+    name: str
+
+
 class Claims:
     def __init__(self) -> None:
-        self._things: dict[tuple[str, str, object], tuple[str, bool]] = {}
-        self._urns: dict[str, str] = {}
+        self._things: dict[tuple[str, str, object], tuple[_Holder, bool]] = {}
+        self._urns: dict[str, _Holder] = {}
 
     @property
     def urns(self) -> Container[str]:
+        """Those of the last state that the program keeps."""
         return self._urns
 
-    def keep(self, urn: str, owner: str) -> None:
-        """For a resource that belongs to no member."""
-        self._urns[urn] = owner
+    def is_taken_by_another(self, component: object, stored: Stored) -> bool:
+        return stored.urn in self._urns and self._urns[stored.urn].component is not component
 
-    def take(self, subject: str, scope: str, plan: Plan) -> Iterator[Problem]:
+    def take(self, component: object, subject: str, scope: str, plan: Plan) -> Iterator[Problem]:
         """`scope` names the provider, since two clouds can each have a thing of the same name."""
-        for member in plan.members:
-            owner, is_deployed = f"{member.member.key} of {subject}", bool(member.machine.deployed)
+        if plan.past.component:
+            self._urns[plan.past.component.urn] = _Holder(component, subject)
+        for member in (plan.shared, *plan.members):
+            key, is_deployed = member.member.key, member is not plan.shared and bool(member.machine.deployed)
+            owner = _Holder(component, f"{key} of {subject}" if key else subject)
             for argument, thing, value, is_tolerated in member.member.claims:
                 if (known := peek(value)) is None or paths.is_unknown(known):
                     continue
                 other, was_deployed = self._things.setdefault((scope, thing, known), (owner, is_deployed))
                 if other != owner and not (is_deployed and was_deployed and is_tolerated):
-                    reason = f"{member.member.key} would have the same {thing} as {other}. Remove one of them."
-                    yield Problem(argument, reason)
+                    yield Problem(argument, f"{key} would have the same {thing} as {other.name}. Remove one of them.")
             for planned in member.children:
                 if planned.alias and (other := self._urns.setdefault(planned.alias, owner)) != owner:
-                    yield Problem("moved_from", f"{owner} and {other} are the same. Remove it where it moved from.")
+                    reason = (
+                        f"{owner.name} and {other.name} would be the same {planned.facts.noun}, {planned.child.name}. "
+                        "If it has moved, remove it where it was. If they are two, name them differently in the cloud."
+                    )
+                    yield Problem(key or planned.child.name, reason)
                     break
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Generic, cast
 
 import pulumi
@@ -14,17 +14,19 @@ from ..catalog import Catalog, paths
 from ..catalog.urns import COMPONENT_PREFIX
 from ..core.arguments import Args, ArgumentError, Rules
 from ..core.blueprint import Blueprint
-from ..plan import departures, history, passing, planner, record, refusals, wishes
-from ..plan.deployed import Stack, Stored
-from ..plan.later import ChildKey, present
+from ..plan import autonaming, departures, history, outputs, passing, planner, record, refusals, retention, wishes
+from ..plan.cloud_names import CloudNames
+from ..plan.deployed import Past, Stack, Stored
+from ..plan.later import ChildKey, Given, present
 from ..plan.layout import Layout, Site
 from ..plan.planner import Plan, Planned, PlannedMember
-from ..plan.problems import Problem, Refusal
-from . import claims, engine, providers, raw, rollouts, sdk_internals, values
+from ..plan.problems import Problem, Refusal, check_keys
+from ..plan.renames import Newcomer
+from . import claims, ending, engine, providers, raw, rollouts, sdk_internals, values
 from .family import Family
-from .members import Pace, Registered
+from .members import Registered
+from .pacing import Pacing
 from .values import quietly
-from .waves import Waves
 
 _PATIENCE_SECONDS = 30
 _UNREAD = (
@@ -36,13 +38,9 @@ _UNREAD = (
 )
 """Whether these have been edited decides the options of a machine that came from outside."""
 _NEEDS_A_STATE = "needs the stack's last state, which cannot be read here. If PULUMI_SKIP_CHECKPOINTS is set, unset it."
-_RETAINED = (
-    "With retain_on_delete, a replaced member keeps running outside the stack and holds the addresses and volumes "
-    "that its successor needs. Remove the option, in an update of its own, before a change that replaces."
-)
 
 
-@dataclass
+@dataclass(eq=False)
 class Declaration(Generic[Args]):
     component: pulumi.ComponentResource
     kind: str
@@ -53,75 +51,132 @@ class Declaration(Generic[Args]):
     catalog: Catalog
     resources: dict[ChildKey, pulumi.CustomResource] = field(default_factory=dict)
     """The children, in the order in which they were registered."""
+    is_nested: bool = False
+    """Whether it is a part of another of our components, which then answers for `names` and for a rename."""
+    budget_name: str | None = None
+    """The limit that it shares with the other parts, where it has no rollout."""
+    nameable: set[str] = field(default_factory=set)
+    """The keys that `names` may have."""
+    _family: Family = field(init=False)
     _is_registered: bool = False
+    _is_top_level: bool = field(default_factory=sdk_internals.is_in_main_module)
 
-    def prepare(self, args: object) -> Callable[[], dict[str, pulumi.CustomResource]]:
+    def prepare(self, args: object) -> Callable[..., dict[str, pulumi.CustomResource]]:
         """Refuses what it can. The function that it gives registers the children, and gives the machines by member."""
         spec = self._with_decisive_values(self.rules.spec(args))
         engine.current().notice(spec.get("moved_from"))
-        first = self._plan(spec)
+        layout, past, undecided = self._match(spec)
+        if undecided:
+            spec = self._with_values(spec, [path for path, given in values.givens(spec).items() if given in undecided])
+            layout, past, _ = self._match(spec)
+        first = self._plan(spec, layout, past)
         self.register_component()
         must_wait = values.givens(spec) or (self.former and not engine.current().has_hooks)
         settling = quietly(self._settle(spec, first)) if must_wait else None
-        family = Family(self.component, self.rules.subject, self.opts, self.catalog, first, settling, self.resources)
+        held = self._watch_the_ending(first)
+        family = self._family = Family(
+            self.component, self.rules.subject, self.opts, self.catalog, first, settling, self.resources, held
+        )
         with self._refusing():
-            pace = rollouts.pace(family, spec)
-        return partial(self._register, spec, family, pace)
+            pace = rollouts.pace(family, spec, self.budget_name)
+        return partial(self._register, family, pace)
 
-    def _register(self, spec: Args, family: Family, pace: Pace) -> dict[str, pulumi.CustomResource]:
+    @property
+    def first(self) -> Plan:
+        """Once it is prepared."""
+        return self._family.first
+
+    def input_of(self, value: object) -> Any:
+        """For a value of its layout, once its children are registered."""
+        return self._family.inputs.of(value)
+
+    def _register(
+        self, family: Family, pace: Pacing, more_outputs: Mapping[str, object] = {}
+    ) -> dict[str, pulumi.CustomResource]:
         shared = Registered(family, lambda plan: plan.shared)
         members = [Registered(family, partial(_member_at, position)) for position in range(len(family.first.members))]
         with sdk_internals.without_stack_traces():
-            shared.register(Waves(None))
+            shared.register()
             for member in members:
                 member.register(pace)
-        self._register_outputs(family, quietly(self._summary(spec, family, shared, members, pace)))
+        pace.start(members)
+        self._register_outputs(family, quietly(self._summary(family, shared, members, pace)), more_outputs)
         sdk_internals.start_registrations()
         return {one.first.member.key: one.resources[one.first.machine.child.key] for one in members}
+
+    def _watch_the_ending(self, plan: Plan) -> asyncio.Future[None] | None:
+        """Gives what the children must wait for, where a component that comes later could still change who is who."""
+        ending.watch()
+        end, past = ending.current(), plan.past
+        if past.component:
+            end.layouts[past.component] = plan.layout
+        is_new = past.record.version is None and not self.is_nested
+        newcomer = Newcomer(self.rules.subject, COMPONENT_PREFIX + self.kind, plan) if is_new else None
+        end.newcomers += filter(None, [newcomer])
+        takes_members = any(home is not past.component for home in past.homes.values())
+        is_in_doubt = takes_members or bool(newcomer and any(newcomer.lookalikes(claims.current().urns)))
+        return end.hold(newcomer) if is_in_doubt and self._is_top_level and not pulumi.runtime.is_dry_run() else None
 
     def _with_decisive_values(self, spec: Args) -> Args:
         comes_from_outside = spec.get("existing") or spec.get("moved_from")
         decisive = list(map(paths.parse, (*self.blueprint.decisive(spec), *(_UNREAD if comes_from_outside else ()))))
         wanted = [path for path in values.givens(spec) if any(_reaches(path, pattern) for pattern in decisive)]
-        if not wanted:
-            return spec
+        return self._with_values(spec, wanted) if wanted else spec
+
+    def _with_values(self, spec: Args, wanted: list[paths.Path]) -> Args:
         with _reminder(wanted):
             return sdk_internals.wait(values.settled(spec, wanted, self.rules.spec))
 
-    def _plan(self, spec: Args) -> Plan:
-        """Refuses what can be refused with the values that the spec has."""
-        stack = self.stack or Stack()
+    def _match(self, spec: Args) -> tuple[Layout, Past, set[Given]]:
+        """Gives also the Outputs that could make a member another machine, and whose values the spec lacks."""
         from_outside = [key for key in ("existing", "moved_from") if spec.get(key)]
-        if from_outside and not self.stack and not pulumi.runtime.is_dry_run():
+        if from_outside and not (self.stack.types or pulumi.runtime.is_dry_run() or engine.current().is_mocked):
             raise ArgumentError(self.rules.subject, [Problem(key, _NEEDS_A_STATE) for key in from_outside])
-        siblings = {stored.parts.name: stored for stored in stack.of_type(COMPONENT_PREFIX + self.kind)}
+        cloud_names = CloudNames(
+            self.catalog,
+            self.stack,
+            cache(partial(providers.could_have_made, self.opts, self.blueprint.machine)),
+            partial(claims.current().is_taken_by_another, self.component),
+        )
         with self._refusing():
             layout = self._layout(spec, self.name)
-            past = history.past(
-                stack,
+            past = history.Matcher(
+                self.stack,
                 self.former,
-                siblings,
+                self.stack.of_type(COMPONENT_PREFIX + self.kind),
                 layout,
                 lambda name: layout if name == self.name else self._layout(spec, name),
-                list(_alias_names(self.opts)),
-            )
+                list(_aliases(self.opts)),
+                cloud_names,
+            ).past()
             past = history.with_raw_resources(self.catalog, self.blueprint.machine, layout, past)
+        return layout, past, cloud_names.rests_on
+
+    def _plan(self, spec: Args, layout: Layout, past: Past) -> Plan:
+        """Refuses what can be refused with the values that the spec has."""
+        with self._refusing():
             wanted = wishes.of(self.blueprint.aspects, layout, paths.children(spec.get("on_change")))
-        past = replace(past, is_unreadable=not self.stack and bool(self._old_outputs))
-        if layout.existing or past.from_raw:
+        wanted = replace(wanted, retain_all=bool(self.opts.retain_on_delete))
+        if layout.existing or past.from_raw or any(child.import_id for child in layout.shared.children):
             # That came with CLI 3.174, and hooks are the nearest sign of it.
             wanted = replace(wanted, imports_can_differ=engine.current().has_hooks)
         plan = planner.plan(self.catalog, self.blueprint.machine, layout, wanted, past)
         scope = providers.name_in(self.opts, self.blueprint.machine)
+        names = paths.children(spec.get("names")) if layout.members and not self.is_nested else ()
         if problems := [
+            *check_keys("names", names, sorted(self.nameable), "resource of this component"),
             *refusals.problems(self.catalog, plan),
-            *claims.current().take(self.rules.subject, scope, plan),
+            *self.blueprint.refusals(spec, plan),
+            *autonaming.problems(plan, engine.current().autonaming),
+            *claims.current().take(self.component, self.rules.subject, scope, plan),
         ]:
             raise ArgumentError(self.rules.subject, problems)
         return plan
 
     def _layout(self, spec: Args, name: str) -> Layout:
-        layout = self.blueprint.layout(Site(name, f"{pulumi.get_project()}/{pulumi.get_stack()}"), spec)
+        layout = self.blueprint.layout(Site(name, engine.stack_name()), spec)
+        if spec.get("names"):
+            self.nameable |= passing.named(self.catalog, layout)
         return passing.applied(self.catalog, self.blueprint.machine, layout, spec)
 
     async def _settle(self, spec: Args, first: Plan) -> Plan:
@@ -131,20 +186,20 @@ class Declaration(Generic[Args]):
             return first
         with _reminder(wanted) if pulumi.runtime.is_dry_run() else nullcontext():
             settled = await values.settled(spec, wanted, self.rules.spec)
-        plan = self._plan(settled)
+        plan = self._plan(settled, *self._match(settled)[:2])
         if (null := [path for path in wanted if paths.get(settled, path) is None]) and not _agree(first, plan):
             reason = "turned out null, which changes what is made. To leave it out, give None and not an Output."
             raise ArgumentError(self.rules.subject, [Problem(paths.show(path), reason) for path in null])
         return plan
 
     @cached_property
-    def stack(self) -> Stack | None:
+    def stack(self) -> Stack:
         return engine.current().stack(lambda: self._old_outputs)
 
     @cached_property
     def former(self) -> Stored | None:
         """The component as the last update left it, under this name or another."""
-        candidates = self.stack.of_type(COMPONENT_PREFIX + self.kind) if self.stack else ()
+        candidates = self.stack.of_type(COMPONENT_PREFIX + self.kind)
         place = self.name, sdk_internals.parent_type(self.opts)
         same = [stored for stored in candidates if (stored.parts.name, stored.parts.parent_type) == place]
         if len(same) == 1 or not candidates:
@@ -166,25 +221,25 @@ class Declaration(Generic[Args]):
         sdk_internals.keep_options_through_transforms()
         pulumi.ComponentResource.__init__(self.component, COMPONENT_PREFIX + self.kind, self.name, None, self.opts)
         raw.attest_after_transforms(self.component, self.opts)
-        if self.opts.retain_on_delete and self.catalog[self.blueprint.machine].delete_first:
-            pulumi.log.warn(_RETAINED, self.component)
 
-    def _register_outputs(self, family: Family, summary: Awaitable[dict[str, object]]) -> None:
+    def _register_outputs(
+        self, family: Family, summary: Awaitable[dict[str, object]], more: Mapping[str, object]
+    ) -> None:
         async def own(key: str) -> Any:
             return family.inputs.whole((await family.settled()).layout.outputs[key])
 
         async def summed_up(key: str) -> object:
             return (await summary)[key]
 
-        outputs = {key: pulumi.Output.from_input(quietly(own(key))) for key in family.first.layout.outputs}
+        made = {key: pulumi.Output.from_input(quietly(own(key))) for key in family.first.layout.outputs}
         # Through an apply, because the SDK would wrap every key and value of a plain result in an Output.
-        outputs["pending"] = pulumi.Output.from_input(True).apply(lambda _: summed_up("pending"))
-        vars(self.component).update(outputs)
-        kept = {key: quietly(_as_far_as_known(family, key, outputs[key])) for key in family.first.layout.outputs}
-        self.component.register_outputs({**outputs, **kept, "record": quietly(summed_up("record"))})
+        made["pending"] = pulumi.Output.from_input(True).apply(lambda _: summed_up("pending"))
+        vars(self.component).update(made, **more)
+        kept = {key: quietly(_as_far_as_known(family, key, made[key])) for key in family.first.layout.outputs}
+        self.component.register_outputs({**made, **kept, **more, "record": quietly(summed_up("record"))})
 
     async def _summary(
-        self, spec: Args, family: Family, shared: Registered, members: list[Registered], pace: Pace
+        self, family: Family, shared: Registered, members: list[Registered], pace: Pacing
     ) -> dict[str, object]:
         plan, is_preview = await family.settled(), pulumi.runtime.is_dry_run()
         await shared.checked()
@@ -192,38 +247,47 @@ class Declaration(Generic[Args]):
             pulumi.log.warn(warning, self.component)
 
         def is_worth_reading(planned: Planned) -> bool:
-            return record.needs_state(planned) or (planned.facts.holds == "machine" and not is_preview)
+            return outputs.needs_state(planned) or (planned.facts.holds == "machine" and not is_preview)
 
         async def of_member(member: Registered) -> tuple[Mapping[str, object], Mapping[str, object]]:
             await member.checked()
             if is_preview:
                 await member.links_follow_the_machine()
             planned, states = await member.settled(), await member.states(is_worth_reading)
-            if untaken := ", ".join(record.untaken(planned, states)):
+            if untaken := ", ".join(outputs.untaken(planned, states)):
                 pulumi.log.warn(f"The cloud does not have {untaken} as declared. Update again.", self.component)
-            kept = {**record.of_member(planned, states, plan.past), **await pace.finish(member)}
+            kept = {**outputs.of_member(planned, states, plan.past), **await pace.finish(member)}
             if is_preview:
-                kept |= dict.fromkeys(record.unknown_in_a_preview(), pulumi.output.UNKNOWN)
-            return record.pending(planned, states, plan.past), kept
+                kept |= dict.fromkeys(outputs.unknown_in_a_preview(), pulumi.output.UNKNOWN)
+            return outputs.pending(planned, states, plan.past), kept
 
         keys = [member.first.member.key for member in members]
         results = dict(zip(keys, await asyncio.gather(*(quietly(of_member(one)) for one in members)), strict=True))
         await self.component.urn.future()
-        for warning in refusals.lost_volumes(self.catalog, plan, claims.current().urns):
-            pulumi.log.warn(warning, self.component)
+        if not pulumi.runtime.get_root_resource():
+            ending.current().check_own_volumes(plan)
         pending = {key: changes for key, (changes, _) in results.items() if changes}
         if counts := Counter(label for changes in pending.values() for label in changes):
             held = ", ".join(f"{label} on {count}" for label, count in counts.items())
             pulumi.log.info(f"Deferred: {held}. The `pending` output has the details.", self.component)
+        deletable = [
+            await self.resources[planned.child.key].id.future()
+            for member in (plan.shared, *plan.members)
+            for planned in member.children
+            if retention.is_deletable(plan, planned, wishes.is_rolling())
+        ]
         left = departures.for_the_record(self.catalog, plan)
         summed = present(
             members={key: kept for key, (_, kept) in results.items()},
             left=(pulumi.output.UNKNOWN if is_preview else left) if left else None,
-            groups=list(plan.layout.groups) or None,
+            groups=list(plan.layout.groups),
             provider=providers.id_in(self.component, self.blueprint.machine),
-            **rollouts.for_the_record(spec),
+            version=record.VERSION,
+            deletable=(pulumi.output.UNKNOWN if is_preview else deletable) if deletable else None,
+            is_top_level=self._is_top_level,
+            **pace.for_the_record(),
         )
-        return {"pending": pending, "record": summed}
+        return {"pending": pending, "record": values.encrypted(summed)}
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -250,12 +314,10 @@ def _member_at(position: int, plan: Plan) -> PlannedMember:
     return plan.members[position]
 
 
-def _alias_names(opts: pulumi.ResourceOptions) -> Iterator[str]:
+def _aliases(opts: pulumi.ResourceOptions) -> Iterator[str]:
     for alias in opts.aliases or ():
-        if isinstance(alias, str):
-            yield alias.rpartition("::")[2]
-        elif isinstance(alias, pulumi.Alias) and isinstance(alias.name, str):
-            yield alias.name
+        if isinstance(name := alias.name if isinstance(alias, pulumi.Alias) else alias, str):
+            yield name
 
 
 def _reaches(given: paths.Path, pattern: paths.Path) -> bool:

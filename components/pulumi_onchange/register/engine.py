@@ -15,10 +15,16 @@ from . import sdk_internals
 
 HOOKS_CLI = "3.182.0"
 _STRICT_PATHS_CLI = ">=3.233.0 <3.234.0"
-_UNREADABLE = (
-    "The stack's last state could not be read, so the refusals that compare with it are off for this run. "
-    "The engine said: {}"
-)
+_NO_ORGANIZATION = "organization"
+"""What a self-managed backend gives for one."""
+
+
+class StateError(pulumi.RunError):
+    def __init__(self, cause: object) -> None:
+        super().__init__(
+            "The stack's last state cannot be read, and without it a component cannot tell what an update would lose. "
+            f"Check that you may read this stack, and run the command again. Pulumi said: {cause}"
+        )
 
 
 class Engine:
@@ -44,12 +50,16 @@ class Engine:
         """One CLI release refuses a path such as `metadata.ssh-keys`."""
         return not sdk_internals.is_mocked() and _is_version(_STRICT_PATHS_CLI)
 
+    @cached_property
+    def autonaming(self) -> object:
+        return pulumi.Config("pulumi").get_object("autonaming")
+
     def notice(self, moved_from: object) -> None:
         """A URN of this stack in the program is a sign of a state, where a stack that exports nothing has no other."""
         self._has_state |= any(str(leaf).startswith(_urn_start()) for _, leaf in paths.leaves(moved_from))
 
-    def stack(self, own_outputs: Callable[[], object]) -> Stack | None:
-        """The last state, or None where it cannot be had.
+    def stack(self, own_outputs: Callable[[], object]) -> Stack:
+        """The last state, which is empty where there is none. Raises StateError where it cannot be read.
 
         The CLI crashes if it is asked for a state that was never written, so there must first be a sign of one.
         The last resort is `own_outputs`, which gives what the engine has kept for a component.
@@ -57,7 +67,7 @@ class Engine:
         if self.is_mocked:
             return Stack()
         self._has_state = self._has_state or self._shows_a_state or bool(own_outputs())
-        return self._stack if self._has_state else None
+        return self._stack if self._has_state else Stack()
 
     @cached_property
     def _shows_a_state(self) -> bool:
@@ -81,18 +91,22 @@ class Engine:
             return False
 
     @cached_property
-    def _stack(self) -> Stack | None:
-        own, failure = pulumi.get_stack(), None
-        # A backend of the older layout knows no organizations.
-        for name in (f"{pulumi.get_organization()}/{pulumi.get_project()}/{own}", own):
+    def _stack(self) -> Stack:
+        organization, own = pulumi.get_organization(), pulumi.get_stack()
+        names = [f"{organization}/{pulumi.get_project()}/{own}"]
+        # A self-managed backend of the older layout takes only a bare name. Pulumi Cloud would look for that one in
+        # the user's default organization.
+        names += [own] if organization == _NO_ORGANIZATION else []
+        failures = []
+        for name in names:
             try:
                 found = sdk_internals.wait(sdk_internals.ask("readStackResourceOutputs", stackName=name))["outputs"]
             except sdk_internals.EngineError as error:
-                failure = failure or error
-            else:
+                failures.append(error)
+                continue
+            if not failures or all(urn.startswith(_urn_start()) for urn in found):
                 return Stack(Stored(urn, partial(sdk_internals.state_in, found[urn], "outputs")) for urn in found)
-        pulumi.log.warn(_UNREADABLE.format(failure))
-        return None
+        raise StateError(failures[0])
 
     async def state_of(self, resource: pulumi.Resource) -> State:
         """As the engine has it now. The SDK's own outputs echo an input wherever the provider gave nothing back."""
@@ -108,6 +122,10 @@ def current() -> Engine:
     """One process can run many programs through the Automation API. A plugin serves one, and has no root resource."""
     root = pulumi.runtime.get_root_resource()
     return _by_stack.setdefault(root, Engine()) if root else _of_this_plugin
+
+
+def stack_name() -> str:
+    return f"{pulumi.get_project()}/{pulumi.get_stack()}"
 
 
 def _urn_start() -> str:

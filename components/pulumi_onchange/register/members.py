@@ -1,19 +1,21 @@
 """Registers one member's children, each with its options, and behind the checks that must pass first."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import pulumi
 
 from ..catalog import paths
 from ..core.arguments import ArgumentError
-from ..plan import record
+from ..plan import outputs, retention
 from ..plan.deployed import State
+from ..plan.inputs import plain_at
 from ..plan.later import ChildKey, Later, peek, present
 from ..plan.planner import Plan, Planned, PlannedMember
-from . import engine, sdks, spelling
+from ..plan.problems import Problem
+from . import engine, lookups, sdk_internals, sdks, spelling
 from .family import Family
 from .values import quietly
 
@@ -28,9 +30,6 @@ class Pace(Protocol):
 
     def hooks(self, member: "Registered", planned: Planned) -> pulumi.ResourceHookBinding | None: ...
 
-    async def finish(self, member: "Registered") -> Mapping[str, object]:
-        """Waits until the member is done with, and gives what the record should keep of that."""
-
 
 class Registered:
     """A member, with its resources."""
@@ -40,20 +39,27 @@ class Registered:
         self.first = pick(family.first)
         self.resources, self.inputs = family.resources, family.inputs
         self._states: dict[ChildKey, asyncio.Future[State | None]] = {}
-        self._gates: list[Gate] = [family.settling] if family.settling else []
+        self._gates: list[Gate] = [gate for gate in (family.settling, family.held) if gate]
+        self._returning: dict[int, asyncio.Future[str | None]] = {}
 
     async def settled(self) -> PlannedMember:
         return self._pick(await self.family.settled())
 
-    def register(self, pace: Pace) -> None:
-        turn = pace.turn(self)
-        self._gates += [quietly(self._found(value)) for value, _ in self.first.member.looked_up.values()]
+    def register(self, pace: Pace | None = None) -> None:
+        turn = pace.turn(self) if pace else None
+        self._gates += map(self.family.id_of, self.first.member.looked_up.values())
+        for index, planned in enumerate(self.first.children):
+            if planned.facts.lookup and not (planned.deployed or planned.child.import_id or engine.current().is_mocked):
+                self._returning[index] = quietly(self._id_in_the_cloud(index))
+        self._gates += self._returning.values()
         for index, planned in enumerate(self.first.children):
             if planned.child.before_first_create and not (planned.deployed or planned.child.import_id):
                 self._gates.append(quietly(self._may_create(index)))
             # A volume can change while its machine runs. All else waits for the member's turn.
             gates = [*self._gates, turn] if turn and planned.facts.holds != "data" else self._gates
-            self.resources[planned.child.key] = self._resource(index, planned, gates, pace.hooks(self, planned))
+            self.resources[planned.child.key] = self._resource(
+                index, planned, gates, pace.hooks(self, planned) if pace else None
+            )
             if planned.guards or _needs_a_look(planned):
                 self._gates.append(quietly(self._check(index)))
 
@@ -84,7 +90,7 @@ class Registered:
             delete_before_replace=planned.delete_first,
             import_=child.import_id,
             aliases=[planned.alias] if planned.alias and planned.has_moved else None,
-            retain_on_delete=planned.is_imported or theirs.retain_on_delete,
+            retain_on_delete=child.retain or None,
             deleted_with=theirs.deleted_with,
             hooks=hooks,
         )
@@ -94,10 +100,40 @@ class Registered:
         if not planned.delete_first:
             engine.current().made_first.add(child.key)
         inputs = self.inputs.awaiting(present(**child.inputs), settled_inputs)
-        return sdks.class_of(planned.facts)(child.name, opts=opts, **inputs)
+        resource = sdks.class_of(planned.facts)(child.name, opts=opts, **inputs)
+        if index in self._returning or (self.family.settling and planned.facts.copies):
+            sdk_internals.amend_options(resource, partial(self._amend, index))
+        return resource
 
-    async def _found(self, value: object) -> None:
-        await self.inputs.whole(value).future()
+    async def _amend(self, index: int, opts: pulumi.ResourceOptions) -> None:
+        """Adds the options that rest on a look-up, or on whether an Output is secret."""
+        member = await self.settled()
+        planned = member.children[index]
+        if secret := member.secret_outputs(planned):
+            opts.additional_secret_outputs = [*(opts.additional_secret_outputs or ()), *secret]
+        if index in self._returning and (id := await self._returning[index]):
+            opts.import_ = id
+            # An older engine refuses an import that differs, and leaves these to the next update.
+            held = () if engine.current().has_hooks else planned.facts.held_on_import
+            opts.ignore_changes = [*(opts.ignore_changes or ()), *held]
+
+    async def _id_in_the_cloud(self, index: int) -> str | None:
+        """Of a volume that the member had before it left the program."""
+        planned = (await self.settled()).children[index]
+        facts, keys = planned.facts, planned.facts.known_by or [planned.facts.name_input]
+        wanted = present(**{key: plain_at(planned.child.inputs, (key,)) for key in keys})
+        try:
+            found = await lookups.find(self.family.component, facts, wanted)
+        except lookups.LookupFailed as error:
+            reason = (
+                f"is new to the stack, and the cloud cannot tell which {facts.noun} named {wanted[keys[0]]} is its "
+                f"own. If there are several, rename or delete all but that one. {error}"
+            )
+            raise ArgumentError(self.family.subject, [Problem(planned.child.name, reason)]) from None
+        if not found or found is lookups.UNKNOWN:
+            return None
+        stack = self.family.first.past.stack
+        return self.family.refusing(lambda: retention.id_to_take(planned, found, stack, engine.stack_name()))
 
     async def _may_create(self, index: int) -> None:
         child = (await self.settled()).children[index].child
@@ -115,7 +151,7 @@ class Registered:
             self._states[key] = quietly(read())
         return self._states[key]
 
-    async def states(self, wanted: Callable[[Planned], bool]) -> record.States:
+    async def states(self, wanted: Callable[[Planned], bool]) -> outputs.States:
         keys = [planned.child.key for planned in (await self.settled()).children if wanted(planned)]
         return {key: state for key in keys if (state := await self.state(key))}
 

@@ -3,20 +3,25 @@
 import pulumi
 
 from ..core.arguments import ArgumentError
-from ..plan.deployed import Past
+from ..plan.deployed import Past, Stored
 from ..plan.problems import Problem
-from . import engine
+from . import engine, sdk_internals
 
 _DEFAULT = "default"
 
 
 def name_in(opts: pulumi.ResourceOptions, token: str) -> str:
     """The name of the provider that a component with these options gives to the type."""
+    provider = _provider_in(opts, token)
+    return provider.pulumi_resource_name if provider else _DEFAULT
+
+
+def _provider_in(opts: pulumi.ResourceOptions, token: str) -> pulumi.ProviderResource | None:
     given = opts.providers or ()
     own = [opts.provider, *(given.values() if isinstance(given, dict) else given)]
     inherited = opts.parent.get_provider(token) if opts.parent else None
     fitting = (one for one in (*own, inherited) if one and one.package == token.partition(":")[0])
-    return next((one.pulumi_resource_name for one in fitting), _DEFAULT)
+    return next(fitting, None)
 
 
 def id_in(component: pulumi.Resource, token: str) -> pulumi.Input[str]:
@@ -24,12 +29,20 @@ def id_in(component: pulumi.Resource, token: str) -> pulumi.Input[str]:
     return provider.id if provider else _DEFAULT
 
 
+def could_have_made(opts: pulumi.ResourceOptions, token: str, deployed: Stored) -> bool:
+    """Whether a deployed component has the provider that one with these options would have, as far as is recorded."""
+    recorded, provider = deployed.record.provider, _provider_in(opts, token)
+    if recorded is None or not provider or recorded == _DEFAULT:
+        return recorded is None or (not provider and recorded == _DEFAULT)
+    return bool(recorded == sdk_internals.wait(provider.id.future()))
+
+
 async def check_unchanged(component: pulumi.Resource, subject: str, token: str, past: Past) -> None:
     """From CLI 3.150 the engine asks the provider, and ours replace nothing. Hooks are the nearest sign of that."""
     if engine.current().has_hooks or not past.children:
         return
     provider = component.get_provider(token)
-    if recorded := past.recorded("provider"):
+    if recorded := past.record.provider:
         is_same = recorded == (await provider.id.future() if provider else _DEFAULT)
     else:
         names = [stored.parts.name for stored in past.stack.of_type(f"pulumi:providers:{token.partition(':')[0]}")]

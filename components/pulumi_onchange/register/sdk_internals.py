@@ -3,15 +3,18 @@
 import asyncio
 import copy
 import gc
-from collections.abc import Awaitable, Iterator
+import inspect
+import sys
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import grpc
 import pulumi
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
-from pulumi.runtime import resource, rpc, settings
+from pulumi.runtime import resource, rpc, settings, stack
 from pulumi.runtime._callbacks import _CallbackServicer
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.proto import resource_pb2, source_pb2
@@ -21,6 +24,8 @@ from ..catalog.paths import Path
 from ..plan.deployed import State
 
 Result = TypeVar("Result")
+Amendment = Callable[[pulumi.ResourceOptions], Awaitable[None]]
+_amendments: WeakKeyDictionary[pulumi.Resource, Amendment] = WeakKeyDictionary()
 
 
 class EngineError(Exception):
@@ -60,6 +65,71 @@ def start_registrations() -> None:
 def wait(work: Awaitable[Result]) -> Result:
     """Blocks a constructor. Declaring a child later instead would hide it from `depends_on=[component]`."""
     return _sync_await(work)
+
+
+def _require_known(function: object, *parameters: str) -> None:
+    """For a patch that safety rests on."""
+    if not callable(function) or tuple(inspect.signature(function).parameters)[: len(parameters)] != parameters:
+        raise pulumi.RunError(
+            "This version of Pulumi's Python SDK differs from those that pulumi-onchange knows, in a part that keeps "
+            "your machines and volumes safe. Upgrade pulumi-onchange, or install an older `pulumi` package."
+        )
+
+
+def amend_options(child: pulumi.Resource, amend: Amendment) -> None:
+    """Lets options be set once the resource's inputs are known. The SDK takes only plain values for most."""
+    _amend_before_registering()
+    _amendments[child] = amend
+
+
+@cache
+def _amend_before_registering() -> None:
+    prepare = vars(resource).get("prepare_resource")
+    _require_known(prepare, "res", "ty", "custom", "remote", "props", "opts")
+
+    async def prepare_and_amend(res: pulumi.Resource, *more: Any, **named: Any) -> Any:
+        prepared = await cast(Any, prepare)(res, *more, **named)
+        if amend := _amendments.pop(res, None):
+            await amend(more[4])
+        return prepared
+
+    vars(resource)["prepare_resource"] = prepare_and_amend
+
+
+@cache
+def at_end_of_program(judge: Callable[[], None]) -> None:
+    """Runs when every resource is registered, before the engine is told that it may delete the rest."""
+    signal_shutdown = vars(stack).get("_wait_for_shutdown")
+    _require_known(signal_shutdown)
+
+    async def judge_first() -> None:
+        judge()
+        await cast(Any, signal_shutdown)()
+
+    vars(stack)["_wait_for_shutdown"] = judge_first
+
+
+def is_in_main_module() -> bool:
+    """False in a callback, such as that of an `apply`, and in the plugin."""
+    task = asyncio.current_task() if asyncio._get_running_loop() else None
+    return getattr(task and task.get_coro(), "__name__", "") == "run_in_stack"
+
+
+def end_of_main_module() -> asyncio.Future[None]:
+    """It fails as the main module does. The SDK registers the stack's outputs then, whichever way it went."""
+    root, ended = cast(Any, pulumi.runtime.get_root_resource()), asyncio.get_event_loop().create_future()
+    register_outputs = root.register_outputs
+
+    def note_the_end(outputs: object) -> None:
+        if isinstance(error := sys.exception(), Exception):
+            ended.set_exception(error)
+            ended.exception()
+        else:
+            ended.set_result(None)
+        register_outputs(outputs)
+
+    root.register_outputs = note_the_end
+    return ended
 
 
 def is_mocked() -> bool:

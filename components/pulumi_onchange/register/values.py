@@ -8,9 +8,11 @@ import pulumi
 
 from ..catalog import paths
 from ..catalog.paths import Path
-from ..plan.later import Derived, Given, Later, is_secret, mapped, peek, sources
+from ..plan.later import Derived, Given, Later, Secret, is_secret, mapped, peek, sources
 
 Tree = TypeVar("Tree")
+Secrets = Mapping[Path, object]
+"""The values of the arguments that are secret, by their place."""
 
 
 def marked(value: Tree) -> Tree:
@@ -30,7 +32,7 @@ def givens(spec: object) -> dict[Path, Given]:
     return {path: leaf for path, leaf in paths.leaves(spec) if isinstance(leaf, Given)}
 
 
-async def settled(spec: Tree, wanted: Iterable[Path], check: Callable[[object], Tree]) -> Tree:
+async def settled(spec: Tree, wanted: Iterable[Path], check: Callable[[object, Secrets], Tree]) -> Tree:
     """The spec with the values of these Givens, checked and cleaned as if they had been plain all along.
 
     One that turns out null is gone, like an argument that was never given. One that is unknown stays as it is.
@@ -41,12 +43,20 @@ async def settled(spec: Tree, wanted: Iterable[Path], check: Callable[[object], 
         if await output.is_known():
             arrived[path] = Given(output, await output.future(), await output.is_secret())
     known = {path: given for path, given in arrived.items() if not paths.is_unknown(given.value)}
-    clean = check(mapped(lambda path, leaf: known[path].value if path in known else leaf, spec))
+    secrets = {path: given.value for path, given in known.items() if given.is_secret}
+    clean = check(mapped(lambda path, leaf: known[path].value if path in known else leaf, spec), secrets)
     for path, given in known.items():
         parent = paths.children(paths.get(clean, path[:-1]))
         if (value := parent.get(path[-1])) is not None:
             paths.get(clean, path[:-1])[path[-1]] = Given(given.source, value, given.is_secret)
     return clean
+
+
+def encrypted(record: Tree) -> Tree:
+    """Only the parts that are marked, so that the review and `onchange status` can read the rest."""
+    return cast(
+        Tree, mapped(lambda _, leaf: pulumi.Output.secret(leaf.value) if isinstance(leaf, Secret) else leaf, record)
+    )
 
 
 def holds_given(value: object) -> bool:

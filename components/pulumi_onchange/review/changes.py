@@ -9,6 +9,8 @@ from ..catalog.words import Effect
 
 Failure = Literal["will", "may"]
 """An update `may` fail where that depends on a value that the preview hides."""
+KEPT = "kept in the cloud"
+"""The verb for data that leaves the stack."""
 
 
 class Property(NamedTuple):

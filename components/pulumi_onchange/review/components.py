@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..catalog import paths, urns
 from ..catalog.words import Effect
+from ..plan import record
 from ..steps import Preview, values
 from ..steps.model import Values
 from .changes import Change, Property
@@ -31,7 +32,7 @@ class Rollout(NamedTuple):
 def deferred(preview: Preview) -> Iterator[Deferred]:
     for urn, outputs in preview.outputs.items():
         # A component that is made of others only repeats what they say.
-        if isinstance(record := outputs.get("record"), dict) and "members" not in record:
+        if "record" in outputs and not _record(urn, outputs).members:
             continue
         for member, aspects in paths.children(outputs.get("pending")).items():
             for aspect, held in paths.children(aspects).items():
@@ -41,22 +42,26 @@ def deferred(preview: Preview) -> Iterator[Deferred]:
 
 def rollout(preview: Preview, urn: str) -> Rollout | None:
     """None where the preview lacks the component's outputs."""
-    record = preview.outputs.get(urn, {}).get("record")
-    if not isinstance(record, dict):
+    outputs = preview.outputs.get(urn, {})
+    if not isinstance(outputs.get("record"), dict):
         return None
-    limit, budget = record.get("max_unavailable"), record.get("budget")
-    return Rollout(
-        int(limit) if isinstance(limit, int | float) else None,
-        record.get("drains") is True,
-        budget if isinstance(budget, str) else None,
-    )
+    recorded = _record(urn, outputs)
+    return Rollout(recorded.max_unavailable, recorded.drains, recorded.budget)
+
+
+def has_hooks(preview: Preview, urn: str) -> bool:
+    return _record(urn, preview.outputs.get(urn, {})).has_hooks
+
+
+def _record(urn: str, outputs: Values) -> record.Record:
+    return record.read(urns.parse(urn).name, outputs)
 
 
 def inventory_changes(preview: Preview, relations: Relations) -> Iterator[Change]:
     """Hosts that move between groups are configured differently, although no resource changes."""
     for urn, outputs in preview.outputs.items():
         if component := relations.before.get(urn):
-            old, new = _groups(component.outputs), _groups(outputs)
+            old, new = _groups(urn, component.outputs), _groups(urn, outputs)
             if old and new and old != new:
                 parts = urns.parse(urn)
                 moved = Property(("groups",), Effect.NONE, values=(", ".join(old), ", ".join(new)))
@@ -66,9 +71,9 @@ def inventory_changes(preview: Preview, relations: Relations) -> Iterator[Change
                 )
 
 
-def _groups(outputs: Values) -> list[str]:
+def _groups(urn: str, outputs: Values) -> list[str]:
     """A state of 0.1.0 has no record, and so only the inventory itself."""
-    recorded, inventory = paths.get(outputs, ("record", "groups")), outputs.get("inventory")
-    if isinstance(recorded, list):
-        return sorted(map(str, recorded))
+    recorded, inventory = _record(urn, outputs).groups, outputs.get("inventory")
+    if recorded is not None:
+        return sorted(recorded)
     return sorted(inventory.keys() - {"all"}) if isinstance(inventory, dict) else []

@@ -9,7 +9,7 @@ from ..catalog.paths import Path
 from ..catalog.words import Effect, worst
 from ..steps import SECRET, Preview, Resource, Step
 from . import remarks, secrets
-from .changes import Change, Property
+from .changes import KEPT, Change, Property
 from .edit import Edit
 from .relations import Relations
 
@@ -108,6 +108,8 @@ class _Grader:
     def _leaving(self, change: Change, step: Step) -> Change:
         """Adds what becomes of the old resource."""
         facts, old = self._catalog.get(change.type), step.old
+        if old and old.retain_on_delete and change.holds_data and change.effect is Effect.DELETE:
+            return replace(change, effect=Effect.NONE, verb=KEPT, retained=True, notes=remarks.on_keeping(facts, old))
         if old and old.retain_on_delete:
             note = "The old one is retained in the cloud, with all that it holds."
             return replace(change, retained=True, notes=(*change.notes, note))

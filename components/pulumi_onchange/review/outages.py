@@ -23,6 +23,8 @@ class Outage:
     rollout: Rollout | None
     cascades: bool
     """The engine deletes members itself, ahead of the component's pacing, to replace something that they depend on."""
+    is_forced: bool = False
+    """Members go down for no edit of the program, beside a harmless edit for which the component lets them all go."""
 
     @property
     def name(self) -> str:
@@ -30,7 +32,7 @@ class Outage:
 
     @property
     def at_once(self) -> int:
-        limit = self.rollout.limit if self.rollout and not self.cascades else None
+        limit = self.rollout.limit if self.rollout and not (self.cascades or self.is_forced) else None
         return min(self.down, limit or self.down)
 
 
@@ -54,7 +56,17 @@ def outages(preview: Preview, changes: Sequence[Change], catalog: Catalog, relat
         # A bare metal server and its reload are one member.
         count = min(len(down[urn] - removed[urn]), size or len(down[urn]))
         cascades = any(_is_deleted_by_a_cascade(machine, deleted_first, relations) for machine in down[urn])
-        yield Outage(urn, size, count, len(removed[urn]), components.rollout(preview, urn), cascades)
+        is_forced = not components.has_hooks(preview, urn) and _is_forced_beside_a_harmless_edit(urn, changes)
+        yield Outage(urn, size, count, len(removed[urn]), components.rollout(preview, urn), cascades, is_forced)
+
+
+def _is_forced_beside_a_harmless_edit(component: str, changes: Sequence[Change]) -> bool:
+    """A program is not told of `--replace`."""
+    own = [change for change in changes if change.parent == component]
+    replaced = (change for change in own if change.is_machine and change.effect is Effect.REPLACE)
+    is_forced = any(all(found.effect.rank <= Effect.UPDATE.rank for found in one.properties) for one in replaced)
+    edits = (found.effect for change in own for found in change.properties)
+    return is_forced and (Effect.UPDATE in edits or any(change.effect is Effect.CREATE for change in own))
 
 
 def _machines_disturbed(change: Change, catalog: Catalog, relations: Relations) -> list[str]:

@@ -1,8 +1,8 @@
-"""Remarks on a replacement, for what its list of properties does not tell."""
+"""Remarks on a change, for what its list of properties does not tell."""
 
 from collections.abc import Iterator, Mapping
 
-from ..catalog import paths
+from ..catalog import paths, urns
 from ..catalog.model import ResourceType
 from ..catalog.paths import Path
 from ..steps import Resource, values
@@ -16,6 +16,14 @@ _ENGINE_CAUSES = {
 def on_replacement(facts: ResourceType | None, old: Resource, new: Resource, diff: Mapping[Path, bool]) -> list[str]:
     causes = [remark for path, remark in _ENGINE_CAUSES.items() if path in diff]
     return [*(causes or _on_a_slight_cause(old, new, diff)), *(_on_size(facts, old, new) if facts else ())]
+
+
+def on_keeping(facts: ResourceType | None, old: Resource) -> tuple[str, ...]:
+    """How to use data that leaves the stack, and how to delete it."""
+    is_ours = urns.is_component(urns.parse(old.urn).parent_type)
+    way_back = "put back in the program what you removed" if is_ours else "import it"
+    command = facts.command_to_delete({**old.outputs, "id": old.id}) if facts else ""
+    return (f"To use it again, {way_back}.", *([f"To delete it afterwards, run `{command}`."] if command else []))
 
 
 def _on_a_slight_cause(old: Resource, new: Resource, diff: Mapping[Path, bool]) -> Iterator[str]:

@@ -70,6 +70,8 @@ def _pace(down: Outage, quote: Quote) -> Iterator[str]:
         return
     if down.cascades and down.rollout.limit:
         yield "all at once in spite of its limit, because something that they depend on is deleted first"
+    elif down.is_forced and down.rollout.limit:
+        yield "all at once in spite of its limit, because they are replaced by force in an update that also edits them"
     elif down.at_once == down.down:
         yield "all at once"
     else:

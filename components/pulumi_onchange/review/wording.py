@@ -45,7 +45,9 @@ def verdict(changes: Sequence[Change], deferred: int, violations: Sequence[Viola
 def _in_short(change: Change) -> tuple[str, str] | None:
     noun = change.noun or "resource"
     if change.effect is Effect.NONE:
-        return (noun, change.verb) if change.verb and change.properties and not change.fails else None
+        return (
+            (noun, change.verb) if change.verb and (change.properties or change.retained) and not change.fails else None
+        )
     if change.effect is Effect.REBUILD and change.is_machine:
         return "disk", "wiped"
     return noun, _VERBS[change.effect] + (" (data lost)" if change.loses_data and not change.is_machine else "")

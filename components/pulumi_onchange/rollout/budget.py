@@ -42,6 +42,8 @@ class Unit:
     surveyed_at: float = float("-inf")
     admitted: asyncio.Event = field(default_factory=asyncio.Event)
     draining: asyncio.Task[None] | None = None
+    needs_turn: bool = True
+    """False where its change is known to be harmless. Should it be disturbed after all, it still waits for room."""
 
     @property
     def is_out(self) -> bool:
@@ -60,15 +62,19 @@ class Budget:
         self.units: list[Unit] = []
         self._waiting: deque[Unit] = deque()
         self._in_turn: set[Unit] = set()
+        self._out_of_turn: set[Unit] = set()
         self._failure: RolloutError | None = None
         self._moved = asyncio.Event()
         self._surveying = asyncio.Lock()
 
     @asynccontextmanager
     async def turn(self, unit: Unit) -> AsyncIterator[None]:
-        self._waiting.append(unit)
-        self._admit_next()
-        await unit.admitted.wait()
+        if unit.needs_turn:
+            self._waiting.append(unit)
+            self._admit_next()
+            await unit.admitted.wait()
+        else:
+            self._out_of_turn.add(unit)
         try:
             if self._failure:
                 await self._stopped()
@@ -81,8 +87,13 @@ class Budget:
             raise
         finally:
             self._in_turn.discard(unit)
+            self._out_of_turn.discard(unit)
             self._enter(unit, Phase.IN_SERVICE)
             self._admit_next()
+
+    def begin(self, unit: Unit) -> None:
+        """For a member that has no hooks, and so may be out of service for all of its turn."""
+        self._enter(unit, Phase.CHANGING)
 
     async def disturb(self, unit: Unit, effect: Effect) -> None:
         """Returns once the member has room and is drained. Several steps of one member may ask."""
@@ -195,7 +206,7 @@ class Budget:
 
     async def _stopped(self) -> NoReturn:
         """A failure makes the engine drop its work, so it waits until no machine is half replaced."""
-        while any(unit.phase in (Phase.CHANGING, Phase.RECOVERING) for unit in self._in_turn):
+        while any(unit.phase in (Phase.CHANGING, Phase.RECOVERING) for unit in self._in_turn | self._out_of_turn):
             await self._moved.wait()
         raise self._failure or RolloutError()
 

@@ -3,7 +3,7 @@
 from ..catalog import paths
 from ..catalog.paths import Path
 
-SECRET = "[secret]"
+SECRET = paths.SECRET
 
 
 def is_hidden(value: object) -> bool:

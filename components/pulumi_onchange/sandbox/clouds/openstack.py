@@ -244,8 +244,10 @@ class FloatingIp(Behaviour):
 def _find_volume(args: State, store: Store) -> State:
     found = [volume for volume in store.find("type", _VOLUME) if volume.state["name"] == args.get("name")]
     if len(found) != 1:
-        raise CloudError(f"the query for volume {args.get('name')} returned {len(found)} results")
-    return {"id": found[0].id, "name": args["name"], "metadata": found[0].state.get("metadata", {})}
+        raise CloudError(
+            f"Your openstack_blockstorage_volume_v3 query returned {'multiple' if found else 'no'} results"
+        )
+    return {"metadata": {}} | Volume().view(found[0], {}, store) | {"id": found[0].id}
 
 
 HABITS = Habits(

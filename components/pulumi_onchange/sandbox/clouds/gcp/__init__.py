@@ -19,6 +19,7 @@ HABITS = Habits(
     },
     ordinary=Google(),
     lookups={
+        "gcp:compute/getDisk:getDisk": compute.find_disk,
         "gcp:compute/getImage:getImage": compute.find_image,
         "gcp:compute/getZones:getZones": lambda args, _: {
             "names": [f"{args.get('region', REGION)}-{letter}" for letter in "abc"]

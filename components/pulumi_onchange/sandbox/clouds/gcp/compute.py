@@ -179,6 +179,14 @@ def find_image(args: State, store: Store) -> State:
     return {"id": link, "name": name, "selfLink": url(link, "")}
 
 
+def find_disk(args: State, store: Store) -> State:
+    behaviour = Disk(_DISKS)
+    if not (disk := store.get(id := behaviour.identify(args, 0))):
+        raise CloudError(f"{id} not found")
+    users = [url(holder, "")] if (holder := store.holder(id)) else []
+    return behaviour.view(disk, {}, store) | {"id": id, "users": users}
+
+
 BEHAVIOURS = {
     "gcp:compute/instance:Instance": Instance("{project}/zones/{zone}/instances"),
     "gcp:compute/disk:Disk": Disk(_DISKS),

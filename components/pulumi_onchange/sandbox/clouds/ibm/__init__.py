@@ -11,6 +11,7 @@ HABITS = Habits(
     credentials=("IC_", "IBMCLOUD_", "IBM_", "BM_", "BLUEMIX_", "SL_", "SOFTLAYER_", "IAAS_"),
     behaviours=vpc.BEHAVIOURS | {BARE_METAL: BareMetal()},
     ordinary=Bridged(),
+    lookups={"ibm:index/getIsVolume:getIsVolume": vpc.find_volume},
     generated_sdk=GeneratedSdk("2.5.0", settings=("region",)),
     service=softlayer.serve,
     faults=softlayer.FAULTS,

@@ -11,6 +11,7 @@ from ...behaviour import Behaviour, Effects, in_use, named, private_address, pub
 from ...store import CloudError, Record, State, Store
 from .bridge import Bridged
 
+_VOLUME = "ibm:index/isVolume:IsVolume"
 _INTERFACE = "primaryNetworkAttachment.virtualNetworkInterface"
 _OF_AN_INTERFACE = (
     *("allowIpSpoofing", "autoDelete", "enableInfrastructureNat", "ips", "name"),
@@ -148,10 +149,18 @@ class PoolMember(Bridged):
         return in_use("target", [f"{state['pool']}/{state.get('targetId') or state['targetAddress']}:{state['port']}"])
 
 
+def find_volume(args: State, store: Store) -> State:
+    for volume in store.find("type", _VOLUME):
+        if volume.state["name"] == args.get("name"):
+            attachment = "attached" if store.is_claimed(volume.id) else "unattached"
+            return Volume().view(volume, {}, store) | {"id": volume.id, "attachmentState": attachment}
+    raise CloudError(f"No Volume found with name {args.get('name')}")
+
+
 BEHAVIOURS: dict[str, Behaviour] = {
     "ibm:index/isInstance:IsInstance": Instance(),
     "ibm:index/isBareMetalServer:IsBareMetalServer": Instance(),
-    "ibm:index/isVolume:IsVolume": Volume(),
+    _VOLUME: Volume(),
     "ibm:index/isInstanceVolumeAttachment:IsInstanceVolumeAttachment": VolumeAttachment(),
     "ibm:index/isSubnetReservedIp:IsSubnetReservedIp": ReservedIp(),
     "ibm:index/isVirtualNetworkInterface:IsVirtualNetworkInterface": NetworkInterface(),
