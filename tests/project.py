@@ -83,7 +83,7 @@ class Project:
         done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, **options)
         self.output = done.stdout + done.stderr
         if (done.returncode == 0) if status == "failure" else (done.returncode != status):
-            raise AssertionError(f"{command} exited with {done.returncode}:\n{self.output}")
+            raise AssertionError(f"{command} exited with {done.returncode}:\n{_diagnostics(self.output)}")
         return done.stdout
 
     def pulumi(self, *arguments, **options):
@@ -120,7 +120,7 @@ class Project:
 
     def fails(self, *lines, saying, flags=()):
         journal = self.up(*lines, flags=flags, status="failure")
-        assert saying in self.output, self.output
+        assert saying in self.output, _diagnostics(self.output)
         return journal
 
     def deploy(self, *lines, pack=False):
@@ -163,6 +163,11 @@ class Project:
         """What the cloud holds under a resource name."""
         with self.cloud.store.transaction():
             return self.cloud.store.find("name", name)[0].state
+
+
+def _diagnostics(output):
+    """Without the progress and the stack's outputs, which bury the cause."""
+    return output.rpartition("Diagnostics:")[2].partition("\nOutputs:")[0]
 
 
 def foretold(report):

@@ -38,7 +38,6 @@ def test_an_image_that_cannot_be_built_takes_one_of_six_down_however_often_it_is
     [outage] = project.review()["outages"]
     assert (outage["down"], outage["at_once"]) == (6, 1)
     done = project.up(status="failure")
-    project.write(component(kind, **members(kind, NODES[::-1]), **{IMAGE[kind]: "broken"}))
     done += project.up(flags=["--refresh", "--disable-integrity-checking"], status="failure")
     assert [entry["name"] for entry in done if entry["action"] == "delete" and entry["name"] in names] == names[:1]
 

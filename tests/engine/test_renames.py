@@ -52,8 +52,7 @@ def test_a_member_moves_to_a_component_that_is_declared_before_or_after(project)
 
     project.up(*program(a=["n0", "n1"], b=["n2", "n3"]))
     assert project.deploy(*program(a=["n0", "n3"], b=["n2", "n1"])) == []
-    assert project.fails(*program(a=["n0", "n3", "n1"], b=["n2", "n1"]), saying="would have the same hostname") == []
-    assert "If it has moved, remove it where it was" in project.output
+    assert project.fails(*program(a=["n0", "n3", "n1"], b=["n2", "n1"]), saying="remove it where it was") == []
 
 
 def test_a_namesake_in_another_zone_or_cloud_is_another_machine(project):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from enum import IntEnum, auto
 
 from ..catalog import paths
 from ..catalog.conditions import Sides
@@ -55,21 +56,33 @@ def is_about_to_be_replaced(member: PlannedMember) -> bool:
     return False
 
 
-def is_changed_harmlessly(member: PlannedMember, recorded: MemberRecord, looked_up: Outputs) -> bool:
-    """Whether the update has something for the member, and nothing that disturbs it.
+class Outlook(IntEnum):
+    """What an update seems to have for a member, in the order in which members take their turns."""
 
-    One that seems unchanged does not count, since `--replace`, a refresh or a transform can still disturb it.
-    """
-    if member.machine.is_unseen or member.machine.options.released or recorded.declared != declared(member):
-        return False
+    DOWN = auto()
+    UNCHANGED = auto()
+    """It may be down too: the state shows a machine that an unfinished replacement has deleted as if it were there.
+    And `--replace`, a refresh or a transform can still disturb it."""
+    DISTURBED = auto()
+    HARMLESS = auto()
+    """It needs no turn."""
+
+
+def outlook(member: PlannedMember, recorded: MemberRecord, looked_up: Outputs) -> Outlook:
+    machine = member.machine
+    if not machine.deployed or machine.replace_if_unfinished or machine.facts.has_failed(machine.deployed.state.values):
+        return Outlook.DOWN
     outputs, effects = dict(looked_up), set()
     for planned in member.children:
         outcomes = [outcome for _, outcome in changes(planned, outputs, unknowns_differ=True) if outcome.planned]
         if any(outcome.outage or outcome.effect not in _HARMLESS for outcome in outcomes):
-            return False
+            return Outlook.DISTURBED
         effects |= {outcome.effect for outcome in outcomes} if planned.deployed else {Effect.CREATE}
         outputs[planned.child.key] = planned.deployed.state.values if planned.deployed else {}
-    return bool(effects - {Effect.NONE})
+    if not effects - {Effect.NONE}:
+        return Outlook.UNCHANGED
+    is_sure = not (machine.is_unseen or machine.options.released) and recorded.declared == declared(member)
+    return Outlook.HARMLESS if is_sure else Outlook.DISTURBED
 
 
 def declared(member: PlannedMember) -> dict[str, str]:

@@ -75,10 +75,8 @@ def id_to_take(planned: Planned, found: State, stack: Stack, stack_name: str) ->
         reason = (
             f"would be deleted with this stack. To use it, set its `retain` to true. To start afresh, run `{command}`."
         )
-    elif isinstance(had, int) and isinstance(asked, int) and asked < had:
-        reason = (
-            f"has {had} GB, and cannot shrink. To use it, give it a {facts.lookup.size} of at least {had}. {another}"
-        )
+    elif isinstance(had, int | float) and isinstance(asked, int) and asked < had:
+        reason = f"has {had:g} GB, and cannot shrink. To use it, give it a {facts.lookup.size} of at least {had:g}. {another}"
     else:
         return id
     raise Refusal(Problem(planned.child.name, f"the cloud has a {facts.noun} named {name} already, which {reason}"))

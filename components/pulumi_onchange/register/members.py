@@ -89,7 +89,8 @@ class Registered:
             replacement_trigger=quietly(trigger()) if isinstance(planned.trigger, Later) else planned.trigger,
             delete_before_replace=planned.delete_first,
             import_=child.import_id,
-            aliases=[planned.alias] if planned.alias and planned.has_moved else None,
+            # A parent further up may have changed, which a program cannot see without waiting for it.
+            aliases=[planned.alias] if planned.alias and (planned.has_moved or theirs.parent) else None,
             retain_on_delete=child.retain or None,
             deleted_with=theirs.deleted_with,
             hooks=hooks,

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import pulumi
 
 from ..plan import foresight
+from ..plan.foresight import Outlook
 from ..plan.limit import Limit
 from ..plan.planner import Planned, PlannedMember
 from ..plan.problems import Problem, Refusal
@@ -59,6 +61,7 @@ class Pacing:
         self._family, self._past, self._shared, self._budget = family, family.first.past, shared, shared.budget
         self._opened: dict[Registered, Gate] = {}
         self._finished: dict[Registered, asyncio.Future[Mapping[str, object]]] = {}
+        self._outlooks: dict[Registered, Outlook] = {}
 
     def turn(self, member: Registered) -> Gate | None:
         if self._never_waits(member):
@@ -69,13 +72,21 @@ class Pacing:
         return None
 
     def start(self, members: Sequence[Registered]) -> None:
-        """Those that an earlier update may have left down go first, so that a retry takes no more down with them."""
-        waiting = (member for member in members if member in self._opened)
-        for member in sorted(waiting, key=lambda member: not _may_be_down(member.first)):
+        self._started = quietly(self._start([member for member in members if member in self._opened]))
+
+    async def _start(self, members: list[Registered]) -> None:
+        """Those that an earlier update may have left down go first, so that no more go down beside them."""
+        # A refusal reaches each member by itself, and one without an outlook takes a turn.
+        with suppress(Exception):
+            for member in members if not pulumi.runtime.is_dry_run() else ():
+                planned, looked_up = await member.settled(), await self._family.looked_up()
+                self._outlooks[member] = foresight.outlook(planned, self._past.of_member(planned.member.key), looked_up)
+        for member in sorted(members, key=lambda member: self._outlooks.get(member, Outlook.DISTURBED)):
             self._finished[member] = quietly(self._open_or_fail(member))
 
     async def finish(self, member: Registered) -> Mapping[str, object]:
         """Waits until the member is done with, and gives what the record should keep of that."""
+        await self._started
         return await self._finished[member] if member in self._finished else {}
 
     def for_the_record(self) -> dict[str, object]:
@@ -97,7 +108,8 @@ class Pacing:
             raise failure from None
 
     async def _see_through(self, member: Registered, opened: Gate) -> Mapping[str, object]:
-        if await self._is_changed_harmlessly(member):
+        await member.settled()
+        if self._outlooks.get(member) is Outlook.HARMLESS:
             opened.set_result(None)
             return {}
         unit = Unit(self._family.subject, Host(member.first.member.key, "", "", lambda _: None), (), 0)
@@ -106,16 +118,7 @@ class Pacing:
             await self._change(member, opened)
         return {}
 
-    async def _is_changed_harmlessly(self, member: Registered) -> bool:
-        planned, looked_up = await member.settled(), await self._family.looked_up()
-        return foresight.is_changed_harmlessly(planned, self._past.of_member(planned.member.key), looked_up)
-
     async def _change(self, member: Registered, opened: Gate) -> None:
         opened.set_result(None)
         if failed := await member.failure:
             raise RolloutError(f"{failed} failed")
-
-
-def _may_be_down(member: PlannedMember) -> bool:
-    machine = member.machine
-    return not machine.deployed or machine.is_unseen or machine.facts.has_failed(machine.deployed.state.values)

@@ -10,6 +10,7 @@ from ..catalog import paths, urns
 from ..catalog.words import Effect
 from ..plan import foresight, outputs, refusals
 from ..plan.deployed import State
+from ..plan.foresight import Outlook
 from ..plan.later import peek, present, secret_if
 from ..plan.limit import Limit
 from ..plan.planner import Planned, PlannedMember
@@ -91,7 +92,7 @@ class _Rollout(Pacing):
             # Nothing runs on a member that is new, so it needs no turn.
             opened.set_result(None)
             return _kept(planned, await member.states(lambda _: True))
-        unit.needs_turn = not (self._past.of_member(key).has_hooks and await self._is_changed_harmlessly(member))
+        unit.needs_turn = not (self._past.of_member(key).has_hooks and self._outlooks.get(member) is Outlook.HARMLESS)
         self._budget.units.append(unit)
         async with self._budget.turn(unit):
             return await self._take_turn(member, unit, opened)

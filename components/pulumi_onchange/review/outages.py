@@ -56,17 +56,24 @@ def outages(preview: Preview, changes: Sequence[Change], catalog: Catalog, relat
         # A bare metal server and its reload are one member.
         count = min(len(down[urn] - removed[urn]), size or len(down[urn]))
         cascades = any(_is_deleted_by_a_cascade(machine, deleted_first, relations) for machine in down[urn])
-        is_forced = not components.has_hooks(preview, urn) and _is_forced_beside_a_harmless_edit(urn, changes)
+        is_forced = not components.has_hooks(preview, urn) and _is_forced_beside_an_edit(urn, changes, preview)
         yield Outage(urn, size, count, len(removed[urn]), components.rollout(preview, urn), cascades, is_forced)
 
 
-def _is_forced_beside_a_harmless_edit(component: str, changes: Sequence[Change]) -> bool:
-    """A program is not told of `--replace`."""
+def _is_forced_beside_an_edit(component: str, changes: Sequence[Change], preview: Preview) -> bool:
+    """A program is not told of `--replace`, so a member that seems to get only a harmless edit takes no turn."""
     own = [change for change in changes if change.parent == component]
-    replaced = (change for change in own if change.is_machine and change.effect is Effect.REPLACE)
-    is_forced = any(all(found.effect.rank <= Effect.UPDATE.rank for found in one.properties) for one in replaced)
-    edits = (found.effect for change in own for found in change.properties)
-    return is_forced and (Effect.UPDATE in edits or any(change.effect is Effect.CREATE for change in own))
+    forced = {
+        change.urn
+        for change in own
+        if change.is_machine and change.effect is Effect.REPLACE
+        if all(found.at == ("id",) or found.effect.rank <= Effect.UPDATE.rank for found in change.properties)
+    }
+    sides = ((step.old, step.new) for step in (preview.steps if forced else ()) if step.urn in forced)
+    is_edited = any(
+        old and new and old.without_bookkeeping().inputs != new.without_bookkeeping().inputs for old, new in sides
+    )
+    return is_edited or (bool(forced) and any(change.effect in (Effect.CREATE, Effect.UPDATE) for change in own))
 
 
 def _machines_disturbed(change: Change, catalog: Catalog, relations: Relations) -> list[str]:
