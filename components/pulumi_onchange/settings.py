@@ -9,6 +9,7 @@ from pathlib import Path
 
 from . import documents
 from .catalog import Catalog, builtin
+from .catalog import patterns as type_patterns
 from .catalog.words import Effect
 from .errors import ToolError
 
@@ -28,11 +29,9 @@ class Gate:
     stacks: Sequence[str] = ("*",)
 
     def covers(self, type_token: str, stack: str) -> bool:
-        """A type is named by its token, or as Pulumi prints it: `aws:rds/instance:Instance` or `aws:rds:Instance`."""
-        package_and_module, _, name = type_token.rpartition(":")
-        printed = f"{package_and_module.partition('/')[0]}:{name}"
-        has_type = _matches(type_token, self.types) or _matches(printed, self.types)
-        return has_type and _matches(stack.rpartition("/")[2], self.stacks)
+        has_type = any(type_patterns.matches(pattern, type_token) for pattern in self.types)
+        name = stack.rpartition("/")[2].lower()
+        return has_type and any(fnmatchcase(name, pattern.lower()) for pattern in self.stacks)
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,9 @@ def load(config: Path | None = None, cwd: Path | None = None, base: Catalog | No
     if not isinstance(entries, list):
         raise ToolError(f"{file}: gate must be a list. Start each entry with `- `.")
     gate = [_gate(entry, f"{file}: gate[{index}]") for index, entry in enumerate(entries)]
+    # Only the pack brings its own catalog. It uses no gate, and an exported one does not know our components' types.
+    if base is None:
+        _check_types(gate, catalog, file)
     return Settings(catalog, gate, file, catalogs)
 
 
@@ -108,6 +110,16 @@ def _gate(entry: object, where: str) -> Gate:
     return Gate(Effect(word), types, stacks)
 
 
+def _check_types(gate: Sequence[Gate], catalog: Catalog, file: Path) -> None:
+    for index, entry in enumerate(gate):
+        for pattern in entry.types:
+            if advice := type_patterns.advice_if_mistaken(pattern, catalog):
+                raise ToolError(
+                    f"{file}: gate[{index}].types has {pattern}, which matches no known type. {advice} "
+                    "If it is right, list the type in a catalog file."
+                )
+
+
 def _mapping(value: object, where: str, keys: Sequence[str]) -> dict[str, object]:
     choices = ", ".join(keys)
     if not isinstance(value, dict):
@@ -123,7 +135,3 @@ def _texts(value: object, where: str) -> tuple[str, ...]:
     if not all(isinstance(entry, str) and entry.strip() for entry in entries):
         raise ToolError(f"{where} must be text or a list of texts. Put quotes around a number, or a word such as no.")
     return tuple(str(entry).strip() for entry in entries)
-
-
-def _matches(text: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(text.lower(), pattern.lower()) for pattern in patterns)

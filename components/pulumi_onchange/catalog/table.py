@@ -82,6 +82,10 @@ class Catalog(Mapping[str, ResourceType]):
         """What a resource of the type holds, which is known for many more types than are described."""
         return self[token].holds if token in self else self._others.get(token)
 
+    def known_types(self) -> list[str]:
+        """Those that are described, and those that are only listed."""
+        return [*self._drafts, *self._others]
+
     def is_plain_update(self, token: str, path: paths.Path = ()) -> bool:
         """For a type that is only listed. New labels can make a service start its machines again, but lose no data."""
         holds = None if token in self else self._others.get(token)
