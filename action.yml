@@ -17,8 +17,11 @@ inputs:
     description: That pack's config file.
     default: ""
   fail-on:
-    description: Fail at this effect or worse, unless a label accepts the change.
+    description: Fail at this effect or worse. By default, what can take a machine down, lose data or fail is blocked.
     default: ""
+  no-gate:
+    description: Turn the default gate off.
+    default: "false"
   config:
     description: An onchange.yaml, if it is not the one beside Pulumi.yaml. Take it from the base branch.
     default: ""
@@ -51,6 +54,7 @@ runs:
         ONCHANGE_PACK: ${{ inputs.policy-pack }}
         ONCHANGE_PACK_CONFIG: ${{ inputs.policy-pack-config }}
         ONCHANGE_FAIL_ON: ${{ inputs.fail-on }}
+        ONCHANGE_NO_GATE: ${{ inputs.no-gate }}
         ONCHANGE_SETTINGS: ${{ inputs.config }}
         ONCHANGE_REFRESH: ${{ inputs.refresh }}
         ONCHANGE_PREVIEW: ${{ inputs.preview }}
@@ -61,5 +65,13 @@ runs:
         [ -z "$ONCHANGE_FAIL_ON" ] || flags+=("--fail-on=$ONCHANGE_FAIL_ON")
         [ -z "$ONCHANGE_SETTINGS" ] || flags+=("--config=$ONCHANGE_SETTINGS")
         [ -z "$ONCHANGE_PREVIEW" ] || flags+=("--preview=$ONCHANGE_PREVIEW")
-        [ "$ONCHANGE_REFRESH" != true ] || flags+=(--refresh)
+        switch() {
+          case "$2" in
+            true | True | TRUE) flags+=("--$1") ;;
+            false | False | FALSE | "") ;;
+            *) echo "error: the input $1 must be true or false." >&2; exit 2 ;;
+          esac
+        }
+        switch refresh "$ONCHANGE_REFRESH"
+        switch no-gate "$ONCHANGE_NO_GATE"
         "$(command -v onchange || echo "$RUNNER_TEMP/onchange/bin/onchange")" review "${flags[@]}"

@@ -18,4 +18,4 @@ review:
     # This stands in for the file until the target branch has one. If yours has another name or folder, change the path.
     - touch "$base/onchange.yaml"
     - onchange policy export onchange-pack --config "$base/onchange.yaml"
-    - onchange review --gitlab --stack "$STACK" --refresh --policy-pack onchange-pack --config "$base/onchange.yaml" --fail-on rebuild
+    - onchange review --gitlab --stack "$STACK" --refresh --policy-pack onchange-pack --config "$base/onchange.yaml"

@@ -28,7 +28,7 @@ jobs:
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           STACK: ${{ matrix.stack }}
-        # The next job reports a violation or a failure, and fails for it.
+        # The next job reports a blocked change, a violation or a failure, and fails for it.
         # Where a policy group already runs the pack, leave out the export and --policy-pack.
         run: |
           onchange policy export onchange-pack
@@ -68,4 +68,3 @@ jobs:
         with:
           stack: ${{ matrix.stack }}
           preview: ${{ runner.temp }}/saved/preview.json
-          fail-on: rebuild

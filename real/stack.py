@@ -47,7 +47,9 @@ class Stack:
         return self.run("pulumi", "--non-interactive", *arguments, fails=fails)
 
     def review(self, *flags: str, fails: bool = False) -> Any:
-        return json.loads(self.run("onchange", "review", "--format=json", *flags, fails=fails))
+        """The default gate is off unless the scenario names a gate or a token."""
+        gate = [] if any(flag.startswith(("--fail-on", "--accept")) for flag in flags) else ["--no-gate"]
+        return json.loads(self.run("onchange", "review", "--format=json", *gate, *flags, fails=fails))
 
     def outputs(self) -> Any:
         return json.loads(self.pulumi("stack", "output", "--json"))

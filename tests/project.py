@@ -104,6 +104,11 @@ class Project:
         self.stack = self.env["PULUMI_STACK"] = name
 
     def review(self, *flags, status=0):
+        """The default gate is off unless the test names a gate or a token. `gated_review` leaves it on."""
+        names_gate = any(str(flag).startswith(("--fail-on", "--accept")) for flag in flags)
+        return self.gated_review(*["--no-gate"] * (not names_gate), *flags, status=status)
+
+    def gated_review(self, *flags, status=0):
         return json.loads(self.run("onchange", "review", "--format=json", *map(str, flags), status=status))
 
     def journal(self):

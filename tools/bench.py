@@ -68,12 +68,12 @@ def review(bench: Workbench) -> None:
     """Of a real preview of a new image for 50 deployed nodes, its steps copied under 100 names."""
     saved, env = bench.folder / "preview.json", {"BENCH_PROGRAM": "group", "BENCH_NODES": "50"}
     bench.run(*_UP, status=0, **env)
-    bench.run("onchange", "review", "--save", saved, status=0, BENCH_IMAGE="image-2", **env)
+    bench.run("onchange", "review", "--no-gate", "--save", saved, status=0, BENCH_IMAGE="image-2", **env)
     preview = json.loads(saved.read_text())
     steps = json.dumps([step for step in preview["steps"] if "$openstack:" in step["urn"]])
     preview["steps"] = [step for copy in range(100) for step in json.loads(steps.replace("::general", f"::g{copy}"))]
     saved.write_text(json.dumps(preview))
-    ours = _run(bench, "onchange", "review", "--preview", saved, "--format", "markdown")
+    ours = _run(bench, "onchange", "review", "--no-gate", "--preview", saved, "--format", "markdown")
     parse = _run(bench, "python", "-c", f"import json; json.load(open({str(saved)!r}, 'rb'))")
     compare("Review of 10,000 resources", 4, ours, parse)
 

@@ -27,6 +27,7 @@ def main() -> None:
         _chapter("A new image for a Slurm cluster", "Compute nodes ignore it. The login node takes it in place.")
         bench.edit("slurm", "rocky-9.5", "rocky-9.6")
         _review(bench, "slurm")
+        console.print("  The wipe is wanted here, so we go on.")
         _update(bench, "slurm")
         inventory = yaml.safe_load(bench.run("pulumi", "stack", "output", "inventory", "--stack", "slurm"))
         target = inventory["hpc_general"]["vars"]["image_id"]
@@ -46,18 +47,19 @@ def main() -> None:
         _chapter("A raw instance with no intent", "The pack stops it, and gives the line to add.")
         (bench.folder / "stacks" / "__main__.py").write_text(_RAW_SERVER)
         bench.run("pulumi", "stack", "init", "raw")
-        _review(bench, "raw", status=1)
+        _review(bench, "raw")
 
 
 def _chapter(title: str, lead: str) -> None:
     console.print(f"\n[bold blue]{title}[/]\n[dim]{lead}[/]")
 
 
-def _review(bench: Workbench, stack: str, status: int = 0) -> None:
+def _review(bench: Workbench, stack: str) -> None:
+    """The demo reviews only what the gate or the pack blocks."""
     console.print("\n[bold]$ onchange review[/]")
     terminal = {"COLUMNS": str(console.width)} | ({"FORCE_COLOR": "1"} if console.is_terminal else {})
     command = ("onchange", "review", "--stack", stack, "--policy-pack", PACK)
-    sys.stdout.write(bench.run(*command, status=status, **terminal))
+    sys.stdout.write(bench.run(*command, status=1, **terminal))
 
 
 def _drain(bench: Workbench) -> None:

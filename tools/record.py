@@ -37,15 +37,15 @@ def sample_report(bench: Workbench, style: str) -> str:
         bench.up("slurm")
         bench.edit("slurm", "rocky-9.5", "rocky-9.6")
         bench.edit("slurm", "m1.large", "m1.xlarge")
-        bench.run("onchange", "review", "--policy-pack", PACK, "--save=preview.json")
-    flags = ("--preview=preview.json", "--fail-on=rebuild", f"--format={style}")
+        bench.run("onchange", "review", "--policy-pack", PACK, "--save=preview.json", status=1)
+    flags = ("--preview=preview.json", f"--format={style}")
     return bench.run("onchange", "review", *flags, status=1, COLUMNS="104", FORCE_COLOR="1")
 
 
 def record_report(bench: Workbench) -> None:
     console = Console(record=True, width=104)
     console.print(Text.from_ansi(sample_report(bench, "text").rstrip()))
-    picture = console.export_svg(title="onchange review --fail-on rebuild")
+    picture = console.export_svg(title="onchange review")
     start, end = picture.index("@font-face"), picture.index(".terminal-", picture.index("@font-face"))
     (ROOT / "docs" / "review.svg").write_text(picture[:start] + picture[end:])
     print("For docs/tasks/pull-requests.md:", sample_report(bench, "markdown"), sep="\n\n")

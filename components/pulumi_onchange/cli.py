@@ -15,6 +15,7 @@ from typer import Argument, Option
 from . import __version__, settings
 from .audit.command import audit
 from .errors import ToolError
+from .flags import StrictCommand
 from .migrate.command import migrate
 from .operate.command import apply, inventory, roll, status
 from .review.command import review
@@ -103,6 +104,10 @@ def publish(
     from .policy import bundle
 
     raise typer.Exit(bundle.publish(organization, settings.load(config).catalogs, pack_version))
+
+
+for _command in (*app.registered_commands, *policy.registered_commands):
+    _command.cls = StrictCommand
 
 
 def main() -> None:

@@ -57,11 +57,13 @@ def test_steps_are_graded_by_effect_with_their_cause_and_order(project):
     steps = json.loads((project.folder / "saved.json").read_text())["steps"]
     assert ["hunter" in json.dumps(step) for step in steps if step["urn"].endswith("::keys")] == [False]
 
-    project.env = {"PATH": project.env["PATH"]}
+    project.env = {name: project.env[name] for name in ("PATH", "PYTHONPATH")}
     assert project.review("--preview", "saved.json") == report
     for style in ("text", "markdown", "json"):
-        assert "hunter" not in project.run("onchange", "review", "--preview=saved.json", f"--format={style}")
-    markdown = project.run("onchange", "review", "--preview=saved.json", "--format=markdown")
+        assert "hunter" not in project.run(
+            "onchange", "review", "--no-gate", "--preview=saved.json", f"--format={style}"
+        )
+    markdown = project.run("onchange", "review", "--no-gate", "--preview=saved.json", "--format=markdown")
     assert "1 server rebuilt, disk wiped" in markdown
     assert "1 server replaced, disk wiped (delete first)" in markdown
     assert "1 pool rolled, nodes recreated" in markdown
@@ -126,7 +128,7 @@ def test_the_engines_events_give_the_review_that_our_own_preview_does(project):
     own = project.review("--refresh")
     assert own["verdict"] == "1 server deleted, 1 port deleted, 1 disk wiped, 1 server restarted"
     stream = project.pulumi("preview", "--json", "--refresh", "--event-log=log.jsonl")
-    streamed = json.loads(project.run("onchange", "review", "--format=json", "--preview=-", input=stream))
+    streamed = json.loads(project.run("onchange", "review", "--no-gate", "--format=json", "--preview=-", input=stream))
     assert own == streamed == project.review("--preview=log.jsonl")
     assert own["stacks"][0]["run"] == "pulumi up --refresh"
     project.run("onchange", "review", "--preview=-", input=project.pulumi("stack", "export"), status=2)

@@ -22,7 +22,7 @@ pulumi stack init dev
 BOXES="v1 ignore r1" pulumi up --yes --skip-preview
 BOXES="v2 ignore r1" pulumi up --yes --skip-preview
 pulumi stack output pending --json > pending.json
-BOXES="v2 in_place r1" onchange review --format json > review.json
+BOXES="v2 in_place r1" onchange review --no-gate --format json > review.json
 BOXES="v2 ignore r2" pulumi preview > refusal.txt 2>&1 || true
 """
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.samples import component
+from tests.samples import component, raw, raw_server
 
 
 def group(image="image-1", **more):
@@ -44,3 +44,35 @@ def test_an_update_needs_a_yes_to_what_is_still_true(operator, project):
         project.write(group("image-2"))
         assert "changed while the question waited" in waiting.communicate("y\n")[1]
     assert (waiting.returncode, project.journal()) == (1, before)
+
+
+def test_apply_runs_what_the_review_passes_and_refuses_what_it_blocks(operator, project):
+    def program(port=22, image="image-1", **more):
+        rule = {"direction": "ingress", "ethertype": "IPv4", "security_group_id": "g", "port_range_min": port}
+        return (
+            raw_server("web", image_id=image, **more),
+            raw("openstack.networking.SecGroupRule", "rule", **rule),
+            f"import pulumi_random; pulumi_random.RandomPassword('password', length={port})",
+        )
+
+    project.up(*program())
+    project.write(*program(23))
+    assert [change["effect"] for change in project.gated_review()["changes"]] == ["replace", "replace"]
+    assert set(operator.changing("apply", "--yes").actions()) == {"rule", "password"}
+
+    project.write(*program(23, flavor_name="large"))
+    token = project.gated_review(status=1)["accept"]
+    assert not operator.changing("apply", "--yes", status=1)
+    assert f"--accept {token}" in project.output
+    assert operator.changing("apply", "--yes", "--accept", token).actions() == {"web": ["restart"]}
+
+    # A label outlives the change that it accepted.
+    project.write(*program(23, flavor_name="large", metadata={"a": "b"}))
+    project.gated_review("--accept", token)
+    assert operator.changing("apply", "--yes", "--accept", token).actions() == {"web": ["update"]}
+
+    project.write(*program(23, "image-2", flavor_name="large"))
+    project.gated_review(status=1)
+    assert not operator.changing("apply", "--yes", "--accept", token, status=1)
+    assert not operator.changing("apply", "--yes", "--no-gate", "--accept", token, status=2)
+    assert operator.changing("apply", "--yes", "--no-gate").effects().popitem()[1] == "rebuild"

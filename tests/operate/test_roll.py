@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -171,3 +172,66 @@ def test_an_adopted_server_is_replaced_only_for_what_needs_that(operator, projec
     assert [entry["action"] for entry in operator.changing("roll", "n0", "--yes")] == ["delete", "create"]
     assert project.review()["verdict"] == "No changes"
     assert operator.members()["a/n0"]["pending"] == {}
+
+
+@pytest.mark.floor
+def test_a_node_that_slurm_has_rebuilt_is_left_alone_and_only_the_named_are_read(operator, project):
+    project.up(group())
+    project.up(group("image-2"))
+    for name in ("a-n0", "a-n2"):
+        project.cloud.drift(name, "imageId", "image-2")
+    assert not operator.changing("roll", "n0", "n1", input="n\n", status=1)
+    assert "Nothing is deferred on a/n0." in project.output
+    assert operator.waiting() == {"a/n1": ["image"], "a/n2": ["image"]}
+    assert set(operator.changing("roll", "a/*", "--yes").actions()) == {"a-n1", "a-n1-data"}
+    assert operator.waiting() == {}
+
+
+def test_nodes_that_were_rebuilt_with_an_old_image_are_rolled_within_the_limit(operator, project):
+    project.up(group("image-2", max_unavailable=1))
+    for node in NODES:
+        project.cloud.drift(f"a-{node}", "imageId", "image-1")
+    project.cloud.timeline.clear()
+    operator.changing("roll", "a/*", "--yes")
+    assert {project.live(f"a-{node}")["imageId"] for node in NODES} == {"image-2"}
+    assert project.cloud.timeline.most_down([f"a-{node}" for node in NODES]) == 1
+
+
+@pytest.mark.floor
+def test_a_roll_remakes_a_server_that_is_gone_and_never_forgets_a_volume(operator, project):
+    def vanish(name, token):
+        with project.cloud.store.transaction():
+            [record] = (one for one in project.cloud.store.find("name", name) if one.type == token)
+        project.cloud.delete(record.id, name)
+
+    project.up(group())
+    project.up(group("image-2"))
+    for node in ("n0", "n1"):
+        vanish(f"a-{node}-data", "openstack:compute/volumeAttach:VolumeAttach")
+        vanish(f"a-{node}", "openstack:compute/instance:Instance")
+    vanish("a-n1-data", "openstack:blockstorage/volume:Volume")
+
+    before = project.resources()
+    assert not operator.changing("roll", "n1", "--yes", status=1)
+    assert "The cloud does not have a-n1-data" in project.output
+    assert project.resources() == before
+    assert operator.changing("roll", "n0", "--yes").actions() == {"a-n0": ["create"], "a-n0-data": ["create"]}
+
+
+def test_a_declined_roll_leaves_a_failed_member_marked(operator, project):
+    project.up(group())
+    project.up(group("image-2"))
+    project.cloud.faults = {("update", "a-n0")}
+    operator.changing("roll", "n0", "--as=image=in_place", "--yes", status=2)
+    assert not operator.changing("roll", "n0", input="n\n", status=1)
+    assert operator.members()["a/n0"]["condition"] == "failed"
+
+
+def test_no_command_goes_on_without_the_last_state(operator, project):
+    project.up(group())
+    project.write(group("image-2", nodes=["n0", "new"]))
+    stacks = Path(project.env["PULUMI_BACKEND_URL"].removeprefix("file://"), ".pulumi", "stacks")
+    (stacks / "project" / "dev.json").write_text('{"version": 3, "checkpoint": {')
+    for command in ("roll n0 --yes", "apply --no-gate --yes", "review --no-gate", "status", "inventory"):
+        assert not operator.changing(*command.split(), status=2)
+        assert "error: Pulumi could not" in project.output

@@ -19,7 +19,7 @@ pulumi stack init dev
 onchange policy export pack
 pulumi up --yes --skip-preview --policy-pack pack
 sed -i.bak s/image-1/image-2/ __main__.py
-onchange review --policy-pack pack
+onchange review --fail-on delete --policy-pack pack
 onchange apply --fail-on delete --yes
 onchange roll n0 --yes
 onchange status

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.loopback import serve
-from tests.review.steps import preview, wipe
+from tests.review.steps import preview, update, wipe
 from tests.samples import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -50,6 +50,7 @@ class PullRequest:
         with serve(self.answer) as url:
             env = {
                 "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}",
+                "PYTHONPATH": str(ROOT / "components"),
                 "GITHUB_API_URL": url,
                 "GITHUB_REPOSITORY": "o/r",
                 "GITHUB_EVENT_PATH": "event.json",
@@ -95,3 +96,12 @@ def test_a_label_accepts_the_change_and_a_failure_replaces_the_comment(pull):
     assert pull.run_action(preview(wipe("a"), wipe("b")), **gate) == 1
     assert pull.run_action({"diagnostics": []}) == 2
     assert ["could not run" in comment["body"] for comment in pull.comments] == [True]
+
+
+def test_the_example_workflow_has_the_default_gate_and_an_input_turns_it_off(pull):
+    example = yaml.safe_load((ROOT / "examples" / "review.yml").read_text())["jobs"]["comment"]["steps"][-1]["with"]
+    inputs = {name: value for name, value in example.items() if name not in ("stack", "preview")}
+    resized = preview(update("a", {"flavorName": "small"}, {"flavorName": "large"}))
+    assert pull.run_action(resized, **inputs) == 1
+    choices = [{"no-gate": "true"}, {"no-gate": "yes"}, {"refresh": "yes"}, {"no-gate": "true", "fail-on": "delete"}]
+    assert [pull.run_action(resized, **choice) for choice in choices] == [0, 2, 2, 2]

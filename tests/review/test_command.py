@@ -61,7 +61,7 @@ def test_standard_input_is_a_file(onchange, monkeypatch):
 
 
 def test_a_narrow_encoding_still_gets_a_report(onchange):
-    status, output = onchange(preview(wipe("🚀")), encoding="cp1252")
+    status, output = onchange(preview(wipe("🚀")), "--no-gate", encoding="cp1252")
     assert (status, "image-1 -> image-2" in output) == (0, True)
     assert "🔴" in onchange(preview(wipe("a")), "--format=markdown", encoding="cp1252")[1]
 
@@ -74,15 +74,46 @@ def test_a_preview_that_does_not_fit_in_memory_is_not_a_tripped_gate(onchange, m
 
 def test_a_preview_of_another_project_is_refused_where_a_stack_is_named(onchange, tmp_path):
     saved = preview(wipe("a"))
-    assert [onchange(saved, f"--stack={stack}")[0] for stack in ("dev", "org/project/dev", "org/other/dev")] == [
+    assert [
+        onchange(saved, "--no-gate", f"--stack={stack}")[0] for stack in ("dev", "org/project/dev", "org/other/dev")
+    ] == [
         0,
         0,
         2,
     ]
     (tmp_path / "Pulumi.yaml").write_text("name: other\n")
     assert "another project" in onchange(saved, "--stack=dev")[1]
-    status, output = onchange(saved)
+    status, output = onchange(saved, "--no-gate")
     assert (status, "warning: the preview is of the project project" in output) == (0, True)
+    (tmp_path / "onchange.yaml").write_text("gate: [{fail_on: delete}]")
+    status, output = onchange(saved)
+    assert (status, "another project" in output) == (2, True)
+
+
+def test_with_no_flag_a_wipe_is_blocked_until_it_is_accepted_or_the_gate_is_replaced(onchange, tmp_path):
+    saved = preview(wipe("a"), flags=[])
+    status, output = onchange(saved, "--format=markdown")
+    assert (status, "Blocked: 1 change that can take a machine down or lose data." in output) == (1, True)
+    token = json.loads(onchange(saved, "--format=json")[1])["accept"]
+    assert [onchange(saved, flag)[0] for flag in (f"--accept={token}", "--no-gate", "--fail-on=replace")] == [0, 0, 0]
+    assert onchange(preview(wipe("a", "image-3"), flags=[]), f"--accept={token}")[0] == 1
+    for content, status in (("", 1), ("gate: []", 1), ("gate: [{fail_on: replace}]", 0)):
+        (tmp_path / "onchange.yaml").write_text(content)
+        assert onchange(saved)[0] == status
+
+
+def test_no_gate_contradicts_a_level_or_a_token_and_leaves_the_teams_gate_on(onchange, tmp_path):
+    saved = preview(wipe("a"))
+    for flag in ("--fail-on=delete", "--accept=0123456789ab"):
+        status, output = onchange(saved, "--no-gate", flag)
+        assert (status, "--no-gate" in output) == (2, True)
+    (tmp_path / "onchange.yaml").write_text("gate: [{fail_on: rebuild}]")
+    assert onchange(saved, "--no-gate")[0] == 1
+
+
+def test_a_preview_that_the_second_release_saved_keeps_its_token(onchange):
+    saved = preview(wipe("a"), flags=["--refresh"])
+    assert json.loads(onchange(saved, "--fail-on=rebuild", "--format=json")[1])["accept"] == "6fb86eebd2f4"
 
 
 def test_a_policy_config_that_pulumi_cannot_read_names_the_cause(onchange, tmp_path):

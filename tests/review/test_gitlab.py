@@ -86,6 +86,7 @@ def merge(tmp_path):
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         request.env = {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}",
+            "PYTHONPATH": str(ROOT / "components"),
             "CI_API_V4_URL": f"http://127.0.0.1:{server.server_port}/api/v4",
             "CI_PROJECT_ID": "99",
             "CI_MERGE_REQUEST_PROJECT_ID": "12",

@@ -17,14 +17,14 @@ from typer import Argument, Option
 from .. import settings, steps
 from ..catalog.words import Effect
 from ..errors import ToolError
-from ..review.command import only
+from ..flags import check_pulumi_flags
 from ..steps.files import reading
 
 if TYPE_CHECKING:
     from .fleet import Fleet
     from .update import Update
 
-_Stack = Annotated[list[str] | None, Option("--stack", "-s", help="Default: the selected stack.")]
+_Stack = Annotated[str | None, Option("--stack", "-s", help="Default: the selected stack.")]
 _State = Annotated[str | None, Option(metavar="FILE", help="From `pulumi stack export`, or - for standard input.")]
 _Config = Annotated[Path | None, Option(metavar="FILE", help="Default: the project's onchange.yaml.")]
 _Packs = Annotated[list[str] | None, Option(metavar="DIR", help="A pack to run. Repeatable.")]
@@ -47,7 +47,7 @@ def status(
     config: _Config = None,
 ) -> None:
     """Show which members have deferred changes, and which an unfinished update has left missing or failed."""
-    with _fleet(only("--stack", stack), state, config) as fleet:
+    with _fleet(stack, state, config) as fleet:
         from . import choice
         from . import status as report
 
@@ -70,7 +70,7 @@ def inventory(
     """Print the stack's Ansible inventory, with the ids and addresses that its machines have now."""
     if as_list and host is not None:
         raise ToolError("Give --list or --host, and not both.")
-    with _fleet(only("--stack", stack), state, config) as fleet:
+    with _fleet(stack, state, config) as fleet:
         from . import ansible
         from .inventory import of
 
@@ -101,7 +101,6 @@ def roll(
 
     Exit 0: done, or nothing to do. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
     """
-    from . import choice
     from . import roll as rolling
 
     names = list(takewhile(lambda word: not word.startswith("-"), words))
@@ -111,15 +110,19 @@ def roll(
     if taken := [flag for flag in more if flag.startswith(_SET_BY_ROLL)]:
         raise ToolError(f"{taken[0]} cannot follow --, because a roll chooses its own stack and targets.")
     with _updating(stack, policy_pack, policy_pack_config, refresh, more, config) as update:
-        with _fleet(only("--stack", stack), None, config) as fleet:
-            members = choice.members(fleet, names)
-        rolling.run(update, members, wanted, yes)
+
+        def read_fleet() -> "Fleet":
+            with _fleet(stack, None, config) as fleet:
+                return fleet
+
+        rolling.run(update, rolling.current_members(update, names, read_fleet), wanted, yes)
 
 
 def apply(
     pulumi_args: Annotated[list[str] | None, Argument(help="After --, the review's flags for Pulumi.")] = None,
     accept: Annotated[list[str] | None, Option(metavar="TOKEN", help="From the review. Repeatable.")] = None,
-    fail_on: Annotated[list[Effect] | None, Option(case_sensitive=False, help="Default: the token's.")] = None,
+    fail_on: Annotated[list[Effect] | None, Option(case_sensitive=False, help="As for the review.")] = None,
+    no_gate: Annotated[bool, Option("--no-gate", help="Turn the default gate off.")] = False,
     yes: _Yes = False,
     stack: _Stack = None,
     policy_pack: _Packs = None,
@@ -131,15 +134,14 @@ def apply(
 
     Exit 0: done. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
     """
+    from ..review.gate import Gate
     from ..review.sentences import tokens_in
     from . import apply as applying
 
     if pulumi_args and not pulumi_args[0].startswith("-"):
         raise ToolError(f"To give a token, write --accept {pulumi_args[0]}. Flags for Pulumi go after --.")
-    tokens = tokens_in(accept or ())
-    strictest = min(fail_on or (), key=lambda effect: effect.rank, default=None)
     with _updating(stack, policy_pack, policy_pack_config, refresh, pulumi_args or (), config) as update:
-        applying.run(update, tokens, strictest, yes)
+        applying.run(update, Gate.of(update.settings, fail_on or (), no_gate, tokens_in(accept or ())), yes)
 
 
 @contextmanager
@@ -164,7 +166,7 @@ def _fleet(stack: str | None, file: str | None, config: Path | None) -> Iterator
 
 @contextmanager
 def _updating(
-    stacks: Sequence[str] | None,
+    stack: str | None,
     packs: Sequence[str] | None,
     pack_configs: Sequence[str] | None,
     refresh: bool,
@@ -176,11 +178,12 @@ def _updating(
 
     if useless := [flag for flag in more if flag.startswith(ONLY_FOR_PREVIEWS)]:
         raise ToolError(f"{useless[0]} is only for a preview. Leave it out.")
-    flags = [f"--stack={stack}"] if (stack := only("--stack", stacks)) else []
+    check_pulumi_flags(more, stack, refresh)
+    flags = [f"--stack={stack}"] if stack else []
     flags += [f"--policy-pack={pack}" for pack in packs or ()]
     flags += [f"--policy-pack-config={file}" for file in pack_configs or ()]
     try:
         yield Update(settings.load(config), [*flags, *["--refresh"] * refresh, *more])
     except Refused as refusal:
-        print(f"{refusal} Nothing was changed.", file=sys.stderr)
+        print(f"{refusal} Nothing was changed in the cloud.", file=sys.stderr)
         raise typer.Exit(1) from None

@@ -1,6 +1,6 @@
 """Gives chosen members their deferred changes, in an update that is targeted at them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from ..catalog.words import Effect, Intent
@@ -11,8 +11,8 @@ from ..review import formats
 from ..review.changes import Change
 from ..review.report import Report
 from ..review.rows import LONG_TEXT, printable
-from . import health, pending
-from .fleet import Member
+from . import choice, health, pending, refresh
+from .fleet import Fleet, Member
 from .health import Condition
 from .release import Program, Release, waiting
 from .update import Refused, Update
@@ -28,6 +28,23 @@ def intents_in(words: Sequence[str]) -> dict[str, Intent]:
         if intents.setdefault(aspect.strip().lower().replace("-", "_"), intent) is not intent:
             raise ToolError(f"--as gives {aspect} two intents. Give one.")
     return intents
+
+
+def current_members(update: Update, names: Sequence[str], read_fleet: Callable[[], Fleet]) -> list[Member]:
+    """The named members as the cloud has them, since something else, such as Slurm, may have rebuilt one."""
+    fleet = read_fleet()
+    named = choice.members(fleet, names)
+    # Even a targeted refresh makes Pulumi forget what it was doing to any other member when it was killed.
+    for member in fleet.members:
+        if (found := health.of(member)).condition is Condition.INTERRUPTED:
+            raise Refused(f"{member} was interrupted. {found.advice}")
+    refresh.run(update, named)
+    now = {_identity(member): member for member in read_fleet().members}
+    return [now.get(_identity(member)) or replace(member, stored=None, parts=()) for member in named]
+
+
+def _identity(member: Member) -> tuple[str, str]:
+    return member.component.resource.urn, member.name
 
 
 def run(update: Update, members: Sequence[Member], intents: Mapping[str, Intent], is_confirmed: bool) -> None:
@@ -53,9 +70,6 @@ def run(update: Update, members: Sequence[Member], intents: Mapping[str, Intent]
 
 
 def _ready_for(update: Update, members: Sequence[Member]) -> Update:
-    for member in members:
-        if (found := health.of(member)).condition is Condition.INTERRUPTED:
-            raise Refused(f"{member} was interrupted. {found.advice}")
     failed = [str(member) for member in members if health.of(member) == health.NEEDS_REFRESH]
     if not failed or "--refresh" in update.flags:
         return update

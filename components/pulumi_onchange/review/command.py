@@ -1,9 +1,9 @@
 """`onchange review`."""
 
 import gc
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -11,6 +11,7 @@ from typer import Argument, Option
 from .. import settings
 from ..catalog.words import Effect
 from ..errors import ToolError
+from ..flags import check_pulumi_flags
 from ..steps import STDIN, ReadError
 from . import formats, markdown, previews
 from .formats import Format
@@ -21,21 +22,21 @@ from .sentences import tokens_in
 if TYPE_CHECKING:
     from .forge import Forge
 
-Value = TypeVar("Value")
-
 
 def review(
     pulumi_args: Annotated[list[str] | None, Argument(help="After --, more flags for `pulumi preview`.")] = None,
-    stacks: Annotated[list[str] | None, Option("--stack", "-s", help="Default: the selected stack.")] = None,
+    stack: Annotated[str | None, Option("--stack", "-s", help="Default: the selected stack.")] = None,
     policy_pack: Annotated[list[str] | None, Option(metavar="DIR", help="A pack to run. Repeatable.")] = None,
     policy_pack_config: Annotated[list[str] | None, Option(metavar="FILE", help="Each pack's config.")] = None,
     refresh: Annotated[bool, Option("--refresh", help="Read the cloud's state first.")] = False,
     format: Annotated[Format, Option(case_sensitive=False)] = Format.TEXT,
     fail_on: Annotated[
-        list[Effect] | None, Option(case_sensitive=False, help="Exit 1 at this effect or worse.")
+        list[Effect] | None,
+        Option(case_sensitive=False, help="Exit 1 at this effect or worse, in place of the default gate."),
     ] = None,
+    no_gate: Annotated[bool, Option("--no-gate", help="Turn the default gate off.")] = False,
     accept: Annotated[list[str] | None, Option(metavar="TOKEN", help="Accept what the gate stopped.")] = None,
-    config: Annotated[list[Path] | None, Option(metavar="FILE", help="Default: the project's onchange.yaml.")] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="Default: the project's onchange.yaml.")] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the preview, even a failed one.")] = None,
     saved: Annotated[
         list[str] | None, Option("--preview", metavar="FILE", help="Review a file, or - for stdin. Repeatable.")
@@ -46,11 +47,13 @@ def review(
 ) -> None:
     """Show what a preview really does to each machine.
 
+    The default gate stops what can take a machine down, lose data or fail.
+
     Exit 0: fine. 1: the gate or a mandatory rule tripped. 2: the review could not run.
     """
     # A large preview is millions of objects and no garbage, which the collector would walk again and again.
     gc.set_threshold(100_000)
-    stack = only("--stack", stacks)
+    check_pulumi_flags(pulumi_args or (), stack, refresh)
     flags = [f"--policy-pack={pack}" for pack in policy_pack or ()]
     flags += [f"--policy-pack-config={file}" for file in policy_pack_config or ()]
     flags += ["--refresh"] * refresh + (pulumi_args or [])
@@ -61,9 +64,10 @@ def review(
     key = comment_key or stack or ""
     forge = _forge(github, gitlab, key)
     try:
-        team = _settings(only("--config", config))
-        accepted = [*tokens_in(accept or ()), *(forge.accepted() if forge else ())]
-        gate = Gate(min(fail_on or (), key=lambda effect: effect.rank, default=None), team.gate, accepted)
+        team = _settings(config)
+        gate = Gate.of(team, fail_on or (), no_gate, tokens_in(accept or ()))
+        if forge:
+            gate = replace(gate, accepted=[*gate.accepted, *forge.accepted()])
         if saved:
             found = previews.read(saved, stack, team, save)
         else:
@@ -79,13 +83,6 @@ def review(
         is_empty = all(report.is_empty for report in reports)
         forge.post(key, markdown.render(reports, forge.limit, has_labels=True), is_empty)
     raise typer.Exit(max(report.exit_status for report in reports))
-
-
-def only(flag: str, values: Sequence[Value] | None) -> Value | None:
-    """The parser would quietly keep the last."""
-    if values and len(set(values)) > 1:
-        raise ToolError(f"{flag} is given more than once, with different values. Give one.")
-    return values[0] if values else None
 
 
 def _settings(file: Path | None) -> settings.Settings:

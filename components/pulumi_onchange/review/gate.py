@@ -4,17 +4,33 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .. import settings
-from ..catalog import urns
+from ..catalog import Catalog, urns
 from ..catalog.words import Effect
+from ..errors import ToolError
 from .changes import Change
+from .harm import can_harm
 
 
 @dataclass(frozen=True)
 class Gate:
+    """With nothing set, it stops nothing."""
+
     fail_on: Effect | None = None
     rules: Sequence[settings.Gate] = ()
     """From onchange.yaml."""
     accepted: Collection[str] = ()
+    default: Catalog | None = None
+    """Set for the default gate, which asks the catalog what each type holds."""
+
+    @classmethod
+    def of(cls, team: settings.Settings, fail_on: Sequence[Effect], no_gate: bool, tokens: Sequence[str]) -> "Gate":
+        """From the flags that `review` and `apply` share. No flag switches off a gate of onchange.yaml."""
+        if no_gate and fail_on:
+            raise ToolError("Give --fail-on or --no-gate, and not both.")
+        if no_gate and tokens and not team.gate:
+            raise ToolError("--no-gate lets every change through, whatever --accept names. Give one of the two.")
+        strictest = min(fail_on, key=lambda effect: effect.rank, default=None)
+        return cls(strictest, team.gate, tokens, None if no_gate or fail_on or team.gate else team.catalog)
 
     def threshold(self, change: Change) -> Effect | None:
         """The strictest that applies, so that neither a flag nor the order of the rules can loosen a gate."""
@@ -26,9 +42,12 @@ class Gate:
         return min((effect for effect in asked if effect), key=lambda effect: effect.rank, default=None)
 
     def is_reached_by(self, change: Change) -> bool:
+        if self.default is not None:
+            return can_harm(change, self.default)
         threshold = self.threshold(change)
         return threshold is not None and change.at_worst.rank >= threshold.rank
 
     def stops(self, change: Change) -> bool:
         """An update that fails halfway can leave anything undone, so every gate stops it."""
-        return self.is_reached_by(change) or bool(change.fails and (self.fail_on or self.rules))
+        is_on = self.fail_on or self.rules or self.default is not None
+        return self.is_reached_by(change) or bool(change.fails and is_on)

@@ -8,7 +8,7 @@ from pathlib import Path
 from .. import documents, steps
 from ..catalog import paths
 from ..errors import ToolError
-from ..settings import Settings, project_file
+from ..settings import Settings, find, project_file
 from ..steps import Notice, Preview, ReadError, digest
 from . import secrets
 
@@ -30,7 +30,7 @@ def read(sources: Sequence[str], stack: str | None, settings: Settings, save_as:
         raise ToolError("--save writes one preview. Give it with one --preview at a time.")
     previews = [steps.read_preview(source) for source in dict.fromkeys(sources)]
     for preview in previews:
-        _check_identity(preview, stack)
+        _check_identity(preview, stack, settings)
     save(previews[0], settings, save_as)
     return previews
 
@@ -40,8 +40,11 @@ def save(preview: Preview, settings: Settings, file: Path | None) -> None:
         file.write_text(json.dumps(digest.write(secrets.masked(preview, settings.catalog))))
 
 
-def _check_identity(preview: Preview, stack: str | None) -> None:
-    """With --stack the file must be of that stack, in the project that it names or else in the one around us."""
+def _check_identity(preview: Preview, stack: str | None, settings: Settings) -> None:
+    """With --stack the file must be of that stack, in the project that it names or else in the one around us.
+
+    Nor may it be held to the gate of another project, which could be looser than its own.
+    """
     if not preview.stack:
         return
     project, _, name = preview.stack.partition("/")
@@ -51,7 +54,7 @@ def _check_identity(preview: Preview, stack: str | None) -> None:
     wanted = asked[1] if len(asked) == 3 else _project_here()
     if wanted in (None, project):
         return
-    if asked:
+    if asked or (settings.gate and settings.file == find(Path.cwd())):
         raise ReadError("The saved preview is of another project.", f"It is of {project}, and not of {wanted}.")
     print(f"warning: the preview is of the project {project}, and this folder is of {wanted}.", file=sys.stderr)
 

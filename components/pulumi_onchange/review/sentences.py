@@ -25,7 +25,8 @@ def gate(report: Report, quote: Quote, has_labels: bool = False) -> str | None:
     reached = [change for change in report.gated if report.gate.is_reached_by(change)]
     thresholds = {report.gate.threshold(change) for change in reached}
     level = thresholds.pop() if len(thresholds) == 1 else "their gates"
-    reasons = [f"{counted(len(reached), 'change')} at or above {level}"] if reached else []
+    why = f"at or above {level}" if report.gate.default is None else "that can take a machine down or lose data"
+    reasons = [f"{counted(len(reached), 'change')} {why}"] if reached else []
     if failing := len(report.gated) - len(reached):
         reasons.append(f"{counted(failing, 'change')} that can fail the update")
     if not report.gate_tripped:

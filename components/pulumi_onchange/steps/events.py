@@ -50,6 +50,14 @@ def read(events: Iterable[Json]) -> Preview:
     return Preview(parts.under_new_urns(steps), notices, list(dict.fromkeys(violations)), outputs, finished)
 
 
+def deleted(events: Iterable[Json]) -> list[str]:
+    """The URNs that a refresh did not find."""
+    ended = (event["resOutputsEvent"]["metadata"] for event in events if event.get("resOutputsEvent"))
+    return [
+        step["urn"] for step in ended if step["op"] == "delete" or (step["op"] == "refresh" and not step.get("new"))
+    ]
+
+
 def _step(step: Json) -> Step:
     old, new = step.get("old"), step.get("new")
     kinds = {path: change["diffKind"] for path, change in (step.get("detailedDiff") or {}).items()}

@@ -1,4 +1,4 @@
-"""Runs the user's Pulumi CLI for a preview or a state."""
+"""Runs the user's Pulumi CLI for a preview, a refresh or a state."""
 
 import codecs
 import os
@@ -61,6 +61,35 @@ def export_state(stack: str | None) -> State:
         raise ReadError("Pulumi could not export the stack.", cause_in(done.stderr), done.stderr)
     with reading("The stack's state"):
         return export.read(next(parts.documents(done.stdout[start.start() :])))
+
+
+def missing_from_cloud(flags: Sequence[str]) -> list[str]:
+    """The URNs that a refresh would drop from the state. It writes nothing."""
+    with tempfile.TemporaryDirectory() as folder, reading("The refresh"):
+        log = Path(folder, "events.jsonl")
+        # Pulumi refuses --preview-only where it is also told yes.
+        _refresh(["--preview-only", f"--event-log={log}", *flags], {**_ENV, "PULUMI_SKIP_CONFIRMATIONS": "false"})
+        return events.deleted(parts.documents(log.read_text(encoding="utf-8")))
+
+
+def refresh_state(flags: Sequence[str]) -> None:
+    """Stores what the cloud has. It changes nothing there."""
+    _refresh(["--yes", "--skip-preview", *flags], {})
+
+
+def stack_flags(flags: Sequence[str]) -> Iterator[str]:
+    """Those among the flags of an update that say which stack it is and where its config is."""
+    naming = ("--stack", "--config-file")
+    for previous, flag in zip(["", *flags], flags, strict=False):
+        if previous in naming or flag.partition("=")[0] in naming:
+            yield flag
+
+
+def _refresh(flags: Sequence[str], env: Mapping[str, str]) -> None:
+    done = _pulumi(["refresh", "--color=never", "--suppress-outputs", *flags], env)
+    if done.returncode:
+        said = done.stdout + done.stderr
+        raise ReadError("Pulumi could not read the cloud's state.", cause_in(said), said)
 
 
 def _pulumi(arguments: Sequence[str], env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
