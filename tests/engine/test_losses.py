@@ -4,8 +4,9 @@ import json
 import shlex
 
 import pytest
+import yaml
 
-from tests.samples import Code, component, members, raw, secret, subnet, unknown
+from tests.samples import Code, component, members, raw, ref, secret, subnet, unknown
 
 TRANSFORM = "pulumi.runtime.register_resource_transform(lambda a: pulumi.ResourceTransformResult(a.props, a.opts))"
 NULL = Code("pulumi.Output.from_input(None)")
@@ -54,12 +55,14 @@ def test_making_a_provider_explicit_replaces_nothing(project, has_hooks):
         assert project.fails(*explicit, saying="opts.provider: is not the one that made these machines") == []
 
 
-def test_a_renamed_stack_still_refuses_to_look_up_a_volume_that_it_made(project):
-    project.up(component("ComputeGroup", extra_volumes={"data": {"size": 10}}))
+def test_a_volume_that_the_stack_made_is_only_attached_once_it_is_retained(project):
+    project.up(component("ComputeGroup", extra_volumes={"data": {"size": 10, "retain": False}}))
     project.rename_stack("other")
-    assert project.fails(component("ComputeGroup", extra_volumes={"data": {}}), saying="Put the size back") == []
-    line = component("ComputeGroup", extra_volumes={"data": {"size": NULL}})
-    assert project.fails(line, saying="Put the size back") == []
+    for size in (None, NULL):
+        line = component("ComputeGroup", extra_volumes={"data": {"size": size}})
+        assert project.fails(line, saying="so this stack would delete that volume") == []
+    project.up(component("ComputeGroup", extra_volumes={"data": {"size": 10}}))
+    assert project.deploy(component("ComputeGroup", extra_volumes={"data": {}})) == []
 
 
 def test_an_output_that_turns_out_null_is_an_argument_that_was_left_out(project):
@@ -123,11 +126,59 @@ def test_a_floating_ip_moves_to_another_group_and_cannot_be_in_two(project):
     assert project.fails(*program("a", "b"), saying="would have the same floating IP as n0 of ComputeGroup 'a'") == []
 
 
-def test_removing_members_warns_of_their_volumes_by_name(project):
-    project.up(component("ComputeGroup", **members("ComputeGroup", ["n0", "n1"])))
-    project.up(component("ComputeGroup", **members("ComputeGroup", [])))
-    assert "their volumes are deleted with their data: a-n0-data, a-n1-data." in project.output
-    assert project.journal().of("a-n1-data").count("delete") == 2
+def test_a_retained_machine_is_not_replaced(project):
+    retained = {"retain_on_delete": True}
+    project.up(component("ComputeGroup", opts=retained))
+    for opts in (retained, None):
+        assert project.fails(component("ComputeGroup", opts=opts, image_id="2"), saying="would keep running") == []
+    project.up(component("ComputeGroup"))
+    assert project.up(component("ComputeGroup", image_id="2")).of("a-n0") == ["delete", "create"]
+
+
+def test_a_pool_is_not_replaced_old_first_for_the_stacks_autonaming(project):
+    def program(spot, labels):
+        return component("GkeNodePool", node_config={"spot": spot, "labels": labels})
+
+    project.up(program(True, {}))
+    project.pulumi("config", "set", "--path", "pulumi:autonaming.mode", "verbatim")
+    assert project.up(program(True, {"team": "a"})).of("a") == ["update"]
+    for spot in (False, None):
+        assert project.fails(program(spot, {"team": "a"}), saying="deleted before its successor is made") == []
+    advice = yaml.safe_load(project.output.rpartition("in the stack's config: ")[2].splitlines()[0])
+    file = project.folder / "Pulumi.dev.yaml"
+    settings = yaml.safe_load(file.read_text())
+    settings["config"]["pulumi:autonaming"] |= advice
+    file.write_text(yaml.safe_dump(settings))
+    assert project.up(program(False, {"team": "a"})).of("a") == ["create", "delete"]
+
+
+def test_a_new_key_pair_can_be_deferred(project):
+    def program(key):
+        pair = raw("openstack.compute.Keypair", "key", public_key=key)
+        return pair, component("ComputeGroup", key_pair=ref("key", "name"), on_change={"key_pair": "ignore"})
+
+    project.up(*program("ssh-ed25519 one"))
+    assert project.deploy(*program("ssh-ed25519 two"), pack=True).actions() == {"key": ["create", "delete"]}
+    assert list(project.pending()["n0"]) == ["key_pair"]
+    project.run("onchange", "roll", "n0", "--yes")
+    assert project.live("a-n0")["keyPair"] == project.live("key")["name"]
+
+
+@pytest.mark.parametrize(("organization", "names"), [("acme", 1), ("organization", 2)])
+def test_a_state_that_cannot_be_read_stops_the_update(project, organization, names):
+    unreadable = f"""
+from pulumi_onchange.register import sdk_internals
+pulumi.get_organization, ask = lambda: {organization!r}, sdk_internals.ask
+def failing(function, **arguments):
+    if "stackName" in arguments:
+        print("asked for", arguments["stackName"], file=open("asked", "a"))
+        arguments["stackName"] = "organization/project/none"
+    return ask(function, **arguments)
+sdk_internals.ask = failing
+"""
+    project.up(component("ComputeGroup"))
+    assert project.fails(unreadable, component("ComputeGroup", image_id="2"), saying="last state cannot be read") == []
+    assert len((project.folder / "asked").read_text().splitlines()) == names
 
 
 @pytest.mark.floor
@@ -140,9 +191,7 @@ def test_fixed_addresses_change_in_waves_and_a_renamed_network_keeps_them(projec
     project.cloud.timeline.clear()
     project.up(program("net", 20))
     assert project.cloud.timeline.most_changing([f"{server}-net" for server in SERVERS]) == 1
-    project.cloud.timeline.clear()
-    assert project.up(program("access", 20)).of("a-n1") == ["delete", "create"]
-    assert project.cloud.timeline.most_down(SERVERS) == 1
+    assert project.up(program("access", 20)).actions() == {f"{server}-access": ["update"] for server in SERVERS}
     assert project.live("a-n1-access")["allFixedIps"] == ["10.0.0.21"]
 
 

@@ -11,7 +11,7 @@ import pytest
 
 import pulumi_onchange
 from pulumi_onchange.core.shapes import members_of
-from tests.samples import BALANCER, Code, component, secret
+from tests.samples import BALANCER, component, secret
 
 # Pulumi cannot encrypt a resource's id, and the providers make ids of these.
 IN_IDS = {
@@ -19,7 +19,7 @@ IN_IDS = {
     "GkeNodePool": {"cluster", "location", "project"},
     "VsiSet": {"subnets.id", "secondary_subnets.id"},
 }
-# The first few cannot be given beside others that are planted, so a second program has them.
+# These cannot be given beside others that are planted, so a second program has them.
 RIVALS = {
     "ComputeGroup": {"pin_to", "node_user_data", "root_volume_size", "root_volume_type"},
     "VsiSet": {"catalog_offering.version_crn", "catalog_offering.plan_crn", "dedicated_host_id"},
@@ -27,7 +27,6 @@ RIVALS = {
 LEFT_OUT = {
     "VsiSet": {"catalog_offering.offering_crn", "boot_volume_snapshot_crn"},
     "GkeNodePool": {"deletion_policy"},
-    "BareMetalServer": {"os_reference_code"},
 }
 
 
@@ -54,6 +53,9 @@ class Planter:
             return {self.text(place): self.text(place)}
         if hint is not str:
             return None
+        if name == "os_reference_code":
+            self.words["ROCKY_9_64"] = place
+            return "ROCKY_9_64"
         if re.search("ips$|ip_addresses|_address$|_ip$", name):
             return self.address(place)
         if re.search("user_data|script$|user_metadata", name):
@@ -84,7 +86,7 @@ def planted(shape, frame, planter, wanted, at=""):
         elif name in frame and typing.is_typeddict(inner):
 
             def each(one, inner=inner, place=place):
-                return planted(inner, one | {"#member": frame.get("#member", "n0")} | one, planter, wanted, f"{place}.")
+                return planted(inner, {"#member": frame.get("#member", "n0")} | one, planter, wanted, f"{place}.")
 
             given = frame[name]
             if typing.get_origin(hint) is list:
@@ -175,7 +177,7 @@ def test_no_secret_is_in_anything_that_we_write(project, is_second):
     for command in (["status", "--format=json"], ["status", "*"], ["inventory"], ["inventory", "--list"]):
         look("onchange", *command, "--state=state.json")
     texts["the saved preview"] = (project.folder / "saved.json").read_text()
-    assert leaks(planter, texts) == []
+    assert not (found := leaks(planter, texts)), "\n".join(found)
 
 
 def test_an_error_does_not_quote_a_secret_or_its_keys(project):
@@ -193,7 +195,7 @@ def test_a_floating_ip_that_becomes_a_secret_keeps_its_link_and_loses_its_digest
         return component("ComputeGroup", nodes=["n0", "n1"], floating_ips=addresses)
 
     project.up(group(n0="203.0.113.1", n1="203.0.113.2"))
-    one, two = Code(secret("203.0.113.1")), Code(secret("203.0.113.2"))
+    one, two = secret("203.0.113.1"), secret("203.0.113.2")
     assert project.up(group(n0=one, n1=two)) == []
     assert {"a-floating-ip-n0", "a-floating-ip-n1"} <= project.resources().keys()
     assert project.fails(group(n0=two, n1=one), saying="in an update of its own first") == []

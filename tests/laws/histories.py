@@ -10,6 +10,7 @@ from tests.samples import Code, arguments, machine, secret, subnet, unknown
 
 KINDS = ("ComputeGroup", "VsiSet", "GceInstanceSet", "GkeNodePool", "BareMetalServer")
 PLAIN, WRAPPED = "p", "w"
+LETTERS = "abc"
 ANY, NOT_IN_PLACE = ("in_place", "replace", "ignore"), ("replace", "ignore")
 INTENTS = {
     "ComputeGroup": {"image": ANY, "user_data": NOT_IN_PLACE, "flavor": ANY},
@@ -21,7 +22,7 @@ INTENTS = {
 SYSTEMS = ("UBUNTU_22_64", "ROCKY_9_64", "DEBIAN_12_64", "REDHAT_9_64")
 # Each of these would cost a disk, an address or hardware that it does not name.
 HAZARDS = {
-    "ComputeGroup": ("size goes", "image turns out null"),
+    "ComputeGroup": ("image turns out null",),
     "VsiSet": ("zone", "image turns out null"),
     "GceInstanceSet": ("disk shrinks", "zone"),
     "GkeNodePool": ("cluster turns out null",),
@@ -33,14 +34,15 @@ NULL = Code("pulumi.Output.from_input(None)")
 @dataclass
 class History:
     seed: int
-    nodes: list = field(default_factory=lambda: ["n0", "n1"])
+    nodes: list = field(default_factory=lambda: ["na", "nb"])
     versions: dict = field(default_factory=dict)
     size: int = 20
     label: int = 0
     limit: int | None = None
     renames: int = 0
     has_parent: bool = False
-    alias: tuple | None = None
+    is_absent: bool = False
+    """Whether the component is commented out."""
     hazard: str | None = None
     turn: int = 0
 
@@ -52,27 +54,31 @@ class History:
         self.has_unknowns = self.seed % 4 == 3
 
     def edit(self, may_refactor):
-        dice, self.alias = self.dice, None
+        dice, self.is_absent = self.dice, False
         self.turn += 1
         for _ in range(dice.randint(1, 3)):
             aspect = dice.choice(list(self.intents))
-            match dice.choice(["aspect", "aspect", "intent", "member", "order", "grow", "label"]):
+            match dice.choice(["aspect", "aspect", "intent", "member", "typo", "order", "grow", "label"]):
                 case "aspect":
                     self.versions[aspect] = self.versions.get(aspect, 0) + 1
                 case "intent":
                     self.intents[aspect] = dice.choice(INTENTS[self.kind][aspect])
                 case "member":
-                    self.nodes = sorted({*self.nodes} ^ {f"n{dice.randrange(3)}"}) or self.nodes
+                    self.nodes = sorted({*self.nodes} ^ {f"n{dice.choice(LETTERS)}"}) or self.nodes
+                case "typo":
+                    self.nodes = list(dict.fromkeys([self.nodes[0][::-1], *self.nodes[1:]]))
                 case "order":
-                    self.nodes, self.limit = dice.sample(self.nodes, len(self.nodes)), dice.choice([None, 1, 2])
+                    self.nodes, self.limit = dice.sample(self.nodes, len(self.nodes)), dice.choice([None, None, 2])
                 case "grow":
                     self.size += 10
                 case "label":
                     self.label += 1
         if may_refactor and dice.random() < 0.5:
-            self.alias = self.renames, self.has_parent
-            self.renames += dice.random() < 0.7
-            self.has_parent ^= self.alias[0] == self.renames or dice.random() < 0.3
+            is_renamed = dice.random() < 0.7
+            self.renames += is_renamed
+            self.has_parent ^= not is_renamed or dice.random() < 0.3
+        elif may_refactor and self.is_fleet:
+            self.is_absent = dice.random() < 0.3
 
     def name(self, twin, renames=None):
         return f"s{self.seed}{twin}" + "r" * (self.renames if renames is None else renames)
@@ -80,6 +86,8 @@ class History:
     def machines(self, twin):
         """Resource names by member."""
         name = self.name(twin)
+        if self.is_absent:
+            return {}
         if not self.is_fleet:
             return {name: name}
         return {machine(self.kind, "", node)[1:]: machine(self.kind, name, node) for node in self.nodes}
@@ -95,9 +103,8 @@ class History:
 
     def line(self, twin, provider=False):
         opts = ["parent=site"] * self.has_parent + ["providers=providers"] * provider
-        if self.alias:
-            parent = "site" if self.alias[1] else "pulumi.ROOT_STACK_RESOURCE"
-            opts.append(f"aliases=[pulumi.Alias(name={self.name(twin, self.alias[0])!r}, parent={parent})]")
+        if self.is_absent:
+            return ""
         name, args = self.name(twin), self._arguments(twin)
         return f"made[{name!r}] = onchange.{self.kind}({name!r}, {args!r}, pulumi.ResourceOptions({', '.join(opts)}))"
 
@@ -118,7 +125,7 @@ class History:
                 own = {"nodes": self.nodes, "image_id": of("image"), "flavor": of("flavor")}
                 own |= {"user_data": of("user_data"), "security_group_ids": [given(label)], "key_pair": given("key")}
                 own["networks"] = [{"name": "net", "network_id": given("net-1")}]
-                own["extra_volumes"] = {"data": {} if self.hazard == "size goes" else {"size": given(self.size)}}
+                own["extra_volumes"] = {"data": {"size": given(self.size)}}
             case "VsiSet":
                 zone = "eu-de-2" if moves else "eu-de-1"
                 own = {"subnets": [subnet(n, given(zone)) | {"id": given(f"subnet-{n}")} for n in self.nodes]}
@@ -133,6 +140,7 @@ class History:
             case "GkeNodePool":
                 own = {"node_config": {"machine_type": of("machine"), "labels": {"team": given(label)}}}
                 own |= {"version": of("version"), "node_count": given(self.size)}
+                own["name"] = stem
                 own["cluster"] = NULL if self.hazard else given("cluster")
             case _:
                 own = {"os_reference_code": of("os"), "notes": given(label), "datacenter": given("fra02")}

@@ -18,9 +18,11 @@ from tests.laws.histories import HAZARDS, PLAIN, WRAPPED, History
 from tests.project import Journal, foretold
 
 SEEDS, SEEDS_IN_A_STACK = int(os.environ.get("ONCHANGE_SEEDS", 15)), 40
-HOLDERS = ("Volume", "IsVolume", "Disk", "Port", "Address", "IsSubnetReservedIp", "ComputeBareMetal")
+VOLUMES = ("Volume", "IsVolume", "Disk")
+HOLDERS = (*VOLUMES, "Port", "Address", "IsSubnetReservedIp", "ComputeBareMetal")
 MACHINES = ("Instance", "IsInstance", "NodePool", "ComputeBareMetal")
-OWNER = re.compile(r"s(\d+)([pw])r*(.*)")
+# A pool that has a name of its own has a digest in that of its resource, once its component is renamed.
+OWNER = re.compile(r"s(\d+)([pw])r*(?:-[0-9a-f]{4}$)?(.*)")
 TRANSFORM = "pulumi.runtime.register_resource_transform(lambda a: pulumi.ResourceTransformResult(a.props, a.opts))"
 PROVIDERS = "providers = [openstack.Provider('mine'), gcp.Provider('mine'), ibm.Provider('mine')]"
 
@@ -33,7 +35,10 @@ def identity(token, name):
 
 def cloud(project):
     with project.cloud.store.transaction():
-        return {identity(record.type, record.name): record for record in project.cloud.store.everything()}
+        records = project.cloud.store.everything()
+    found = {identity(record.type, record.name): record for record in records}
+    assert len(found) == len(records), "A resource has a twin."
+    return found
 
 
 def machines(history, twin):
@@ -55,6 +60,8 @@ def behind(history, key, record):
 
 
 def nothing_is_lost_unasked(histories, before, after, done):
+    for key in (key for key in before if key[2] in VOLUMES):
+        assert key in after and after[key].id == before[key].id, f"{key} was lost"
     for history in histories:
         for twin in (PLAIN, WRAPPED):
             kept = [key[3] for key in machines(history, twin).values()]
@@ -147,13 +154,16 @@ def test_the_three_laws(project, has_hooks, first):
     trial.update()
 
     for history in trial.histories:
-        history.deployed_nodes = history.nodes
+        history.deployed_nodes = None if history.is_absent else history.nodes
     trial.edit(may_refactor=False)
     trial.update(*trial.targets(dice))
     project.rename_stack("renamed")
     trial.update()
 
     trial.edit()
+    trial.update()
+
+    trial.edit(may_refactor=False)
     # An old CLI would replace everything for this, and has a test of its refusal.
     trial.prelude, trial.has_provider = [*trial.prelude, *[PROVIDERS] * has_hooks], has_hooks
     trial.update()

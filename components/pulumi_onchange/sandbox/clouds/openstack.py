@@ -1,5 +1,6 @@
 """Nova, Neutron and Cinder, as terraform-provider-openstack presents them to a project's member."""
 
+import uuid
 import zlib
 from typing import Any
 
@@ -229,7 +230,7 @@ class Association(Regional):
     """The record is the floating IP itself: associating moves it, and any delete frees it."""
 
     def identify(self, state: State, serial: int) -> str:
-        return f"floating-ip/{state['floatingIp']}"
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, state["floatingIp"]))
 
     def claims(self, record: Record) -> dict[str, str]:
         port = record.state["portId"]
