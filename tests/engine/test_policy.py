@@ -415,3 +415,16 @@ def test_an_audit_of_the_state_finds_what_the_pack_finds_in_the_program(project)
     audited = json.loads(project.run("onchange", "audit", "-", "--format=json", input=state, status=1))["violations"]
     assert len(found) >= len(cases)
     assert sorted(audited, key=str) == sorted(found, key=str)
+
+
+@pytest.mark.parametrize("naming", [("mode", "verbatim"), ("pattern", "${stack}-${name}")], ids=lambda pair: pair[0])
+def test_autonaming_blocks_no_component_and_is_named_for_a_raw_pool(project, naming):
+    ours = [component("GkeNodePool", "a"), component("ComputeGroup", "b", extra_volumes={"data": {"size": 1}})]
+    project.up(*ours)
+    project.pulumi("config", "set", "--path", f"pulumi:autonaming.{naming[0]}", naming[1])
+    project.pulumi("preview", "--expect-no-changes", "--policy-pack", project.pack)
+    project.write(*ours, raw_pool("raw", {"delete_before_replace": False}))
+    [violation] = under_pack(project, {}, status=1)["violations"]
+    assert violation["message"].startswith("raw: under this stack's pulumi:autonaming")
+    project.run("sh", "-c", re.search("pulumi config set .*", violation["message"])[0])
+    assert under_pack(project, {}, status=0)["violations"] == []

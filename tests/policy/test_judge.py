@@ -293,3 +293,38 @@ def test_a_bad_config_file_is_refused_with_the_entry_named(tmp_path, text, words
     (tmp_path / "policy.json").write_text(text)
     with pytest.raises(ToolError, match=words):
         Config.read(tmp_path / "policy.json")
+
+
+def _for_pools(entry):
+    return {"mode": "verbatim", "providers": {"gcp": {"resources": {POOL: entry}}}}
+
+
+@pytest.mark.parametrize(
+    ("naming", "is_forced"),
+    [
+        (None, False),
+        ({"mode": "verbatim"}, True),
+        ({"mode": "disabled"}, True),
+        ({"pattern": "${stack}-${name}"}, True),
+        ({"pattern": "${name}-${hex(4)}"}, False),
+        ({"providers": {"gcp": {"mode": "verbatim"}}}, True),
+        ({"providers": {"aws": {"mode": "verbatim"}}}, False),
+        ({"mode": "verbatim", "providers": {"gcp": {"resources": {GCE: {"mode": "default"}}}}}, True),
+        (_for_pools({"mode": "default"}), False),
+        (_for_pools({"pattern": "${uuid}"}), False),
+    ],
+)
+def test_an_order_that_autonaming_forces_is_not_blamed_on_a_transform(naming, is_forced):
+    def messages(token, *ignored):
+        declared = Declared(urn(token), {"name": "r-0a1b2c3"}, ignored, True)
+        return [one.message for one in Judge(CATALOG, Config(), TODAY, naming=naming).resource(declared, Docket())]
+
+    ours = messages(f"onchange:index:GkeNodePool${POOL}", *CATALOG[POOL].always_ignore)
+    assert ["lost the order" in text for text in ours] == [True] * (not is_forced)
+    assert ["pulumi:autonaming" in text for text in messages(POOL)] == [True] * is_forced
+
+
+@pytest.mark.parametrize(("name", "count"), [("prod.r-x7k2", 0), ("prod.other-x7k2", 1), ("r", 1)])
+def test_a_name_from_the_stacks_pattern_is_not_taken_for_a_fixed_one(name, count):
+    judge = Judge(CATALOG, Config(), TODAY, naming={"pattern": "${stack}.${name}-${alphanum(4)}"})
+    assert len(judge.resource(Declared(urn(POOL), {"name": name}), Docket())) == count

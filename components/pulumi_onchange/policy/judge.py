@@ -1,17 +1,16 @@
 """Runs the rules over resources, and gives each finding its level. The pack and the audit share it."""
 
-import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..catalog import Catalog, urns
 from ..catalog.intents import Options
-from . import waivers
+from . import autonaming, waivers
 from .config import Config, no_such_rule
 from .findings import Finding
 from .outline import Outliner
@@ -20,7 +19,6 @@ from .subject import Requirement, Subject
 from .waivers import Waiver
 
 _STACK_TYPE = "pulumi:pulumi:Stack"
-_RANDOM_SUFFIX = re.compile(r"-?[0-9a-f]{7}")
 
 
 class Declared(NamedTuple):
@@ -78,14 +76,24 @@ class Docket:
 
 class Judge:
     def __init__(
-        self, catalog: Catalog, config: Config, today: date, masks: Collection[str] = (), sees_order: bool = True
+        self,
+        catalog: Catalog,
+        config: Config,
+        today: date,
+        masks: Collection[str] = (),
+        sees_order: bool = True,
+        naming: object = None,
     ) -> None:
-        """A state has `masks` in place of its secrets, and does not record the order of a replacement."""
+        """A state has `masks` in place of its secrets, and does not record the order of a replacement.
+
+        `naming` is the stack's autonaming setting.
+        """
         self._catalog, self._config, self._today = catalog, config, today
         self._masks, self._sees_order = masks, sees_order
         self._rules = [rule for rule in RULES if config.rules[rule.name].level != "disabled"]
         self._outliner = cache(self._make_outliner)
         self._requirements = cache(self._find_requirements)
+        self._naming = cache(partial(autonaming.of_type, naming))
         self._judged: dict[object, _Judged] = {}
 
     def resource(self, declared: Declared, docket: Docket) -> list[Verdict]:
@@ -111,9 +119,10 @@ class Judge:
         inputs = self._outliner(parts.type, declared.ignore_changes).outline(declared.inputs)
         is_ours = urns.is_component(parts.parent_type)
         order = facts.delete_first if facts and is_ours and not self._sees_order else declared.delete_before_replace
-        is_named = bool(facts and _is_fixed_name(declared.inputs.get(facts.name_input), parts.name))
+        naming, name = self._naming(parts.type), declared.inputs.get(facts.name_input) if facts else None
+        is_named = isinstance(name, str) and not naming.is_fresh(name, parts.name)
         requirements = self._requirements(parts.stack, parts.type)
-        traits = (order, is_named, declared.is_component, is_ours, requirements)
+        traits = (order, is_named, declared.is_component, is_ours, requirements, naming.deletes_first)
         key = (parts.type, repr(inputs), declared.ignore_changes, traits)
         if key not in self._judged:
             self._judged[key] = self._judge(Subject(facts, inputs, Options.read(declared.ignore_changes), *traits))
@@ -164,10 +173,3 @@ class Judge:
             for demand in self._config.rules[REQUIRED_INTENT].require
             if fnmatchcase(stack, demand.stacks) and token in demand.tokens(self._catalog)
         )
-
-
-def _is_fixed_name(cloud_name: object, logical_name: str) -> bool:
-    """A policy is not told which inputs the provider filled in, so an auto-name is known by its shape."""
-    if not isinstance(cloud_name, str):
-        return False
-    return not (cloud_name.startswith(logical_name) and _RANDOM_SUFFIX.fullmatch(cloud_name, len(logical_name)))

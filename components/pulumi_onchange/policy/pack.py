@@ -1,6 +1,8 @@
 """Serves the rules to the engine, through pulumi-policy."""
 
 import io
+import json
+import os
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -17,7 +19,7 @@ from pulumi_policy.deserialize import deserialize_properties
 from .. import __version__
 from ..catalog import Catalog
 from ..errors import ToolError
-from . import config, team_catalog
+from . import autonaming, config, team_catalog
 from .config import Config
 from .judge import Declared, Docket, Judge, Verdict
 from .rules import RULES, Rule
@@ -35,17 +37,27 @@ class _Analyzer:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._start(Config())
+        self._config = Config()
+        # An older engine gives the stack's config in the environment, and a newer one in a call.
+        self._naming = autonaming.setting_in(json.loads(os.environ.get("PULUMI_CONFIG") or "{}"))
+        self._start()
 
-    def _start(self, config: Config) -> None:
-        self._judge, self._docket = Judge(self._catalog, config, datetime.now(UTC).date()), Docket()
+    def _start(self) -> None:
+        self._judge = Judge(self._catalog, self._config, datetime.now(UTC).date(), naming=self._naming)
+        self._docket = Docket()
+
+    def configure_stack(self, request: Any, _context: object) -> object:
+        self._naming = autonaming.setting_in(request.config)
+        self._start()
+        return proto.AnalyzerStackConfigureResponse()
 
     def configure(self, request: Any, _context: object) -> object:
         document = {}
         for name, rule in request.policyConfig.items():
             level = proto.EnforcementLevel.Name(rule.enforcementLevel).lower()
             document[name] = MessageToDict(rule.properties) | {"enforcementLevel": level}
-        self._start(Config.of(document))
+        self._config = Config.of(document)
+        self._start()
         return Empty()
 
     def analyze(self, request: Any, _context: object) -> object:
@@ -99,6 +111,7 @@ def serve() -> None:
     analyzer = _Analyzer(catalog)
     servicer: Any = library._PolicyAnalyzerServicer
     servicer.Configure = analyzer.configure
+    servicer.ConfigureStack = analyzer.configure_stack
     servicer.Analyze = analyzer.analyze
     servicer.AnalyzeStack = analyzer.analyze_stack
     servicer.Remediate = lambda *_: proto.RemediateResponse()

@@ -33,6 +33,8 @@ class Subject:
     is_ours: bool = False
     """It is the child of one of our components."""
     requirements: Sequence[Requirement] = ()
+    is_order_forced: bool = False
+    """The stack's autonaming makes it delete first, and hides what the program says."""
 
     @cached_property
     def carriers(self) -> list[tuple[str, Path]]:

@@ -43,6 +43,8 @@ def option_removed(it: Subject, facts: ResourceType) -> Iterator[Finding]:
 
 
 def _has_lost_its_order(it: Subject, facts: ResourceType) -> bool:
+    if it.is_order_forced:
+        return False
     if it.delete_before_replace is None and not facts.delete_first:
         # A transform in Python turns false into unset, which matters only where the name is fixed.
         return facts.kind == "pool" and it.options.ignores(paths.parse(facts.name_input))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...catalog import paths
 from ...catalog.model import ResourceType
 from ...catalog.paths import show
+from .. import autonaming
 from ..findings import Finding, ignoring
 from ..subject import Subject
 
@@ -31,7 +32,15 @@ def collides(it: Subject, facts: ResourceType) -> Iterator[Finding]:
 
 
 def pool_deletes_first(it: Subject, facts: ResourceType) -> Iterator[Finding]:
-    if facts.kind == "pool" and it.has_fixed_name and it.deletes_first and not it.is_ours:
+    if facts.kind != "pool" or it.is_ours:
+        return
+    if it.is_order_forced:
+        where = f'{autonaming.KEY}.providers.{facts.token.partition(":")[0]}.resources["{facts.token}"].mode'
+        yield Finding(
+            f"under this stack's {autonaming.KEY}, a replacement would delete all its nodes before it made new ones.",
+            [f"Exempt the type: pulumi config set --path '{where}' default"],
+        )
+    elif it.has_fixed_name and it.deletes_first:
         ignored = ignoring(paths.parse(facts.name_input))
         yield Finding(
             "with a fixed name, a replacement would delete all its nodes before it made new ones.",
