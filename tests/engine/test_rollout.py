@@ -81,6 +81,17 @@ def test_each_kind_is_drained_before_it_is_disturbed_and_only_then(project, has_
     assert sorted(row[3] for row in calls(project)) == ["b", "c-n0", "g-n0", "v-n0-001"]
 
 
+def test_a_config_secret_that_a_drain_prints_is_masked_wherever_it_stands(project):
+    secret = " hunter2-one\nhunter2-two "
+    script = f"print({secret!r} + '.' * 1990 + {secret!r}, end=''); exit(1)"
+    (project.folder / "drain.py").write_text(script)
+    project.pulumi("config", "set", "--secret", "token", secret)
+    rollout = {"drain": [sys.executable, "drain.py"]}
+    project.up(component("ComputeGroup", flavor="small", rollout=rollout))
+    project.fails(component("ComputeGroup", flavor="large", rollout=rollout), saying="[secret]....")
+    assert "hunter2" not in project.output
+
+
 def test_a_failure_stops_the_update_and_a_retry_checks_that_member_again(project, has_hooks, rollout):
     def program(flavor):
         return component("ComputeGroup", nodes=NODES, flavor=flavor, rollout=rollout | {"timeout_seconds": 5})

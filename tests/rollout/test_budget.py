@@ -125,7 +125,7 @@ def test_a_command_that_overruns_is_killed_with_its_children_and_its_last_output
                 Unit("Group", host, [Commands([sys.executable, "-IS", "-c", script])], 3), Effect.RESTART
             )
         await asyncio.sleep(0.5)
-        return int(str(raised.value).rpartition("\n")[2])
+        return int(str(raised.value).split()[-1])
 
     child = asyncio.run(scenario())
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
@@ -135,6 +135,15 @@ def test_words_reach_the_command_as_text_and_a_missing_program_is_named(tmp_path
     host = Host("a", "$(touch x); a", "", lambda _: None)
     echo = [sys.executable, "-c", "import os, sys; print(sys.argv[1], os.environ['ONCHANGE_HOSTNAME'])", "$HOME *"]
     asyncio.run(Commands(echo).drain(host, Effect.RESTART))
-    assert host.last_output == "$HOME * $(touch x); a"
+    assert host.last_output == "$HOME * $(touch x); a\n"
     with pytest.raises(RolloutError, match=r"'kubectl drain' could not be run.*each word"):
         asyncio.run(Commands(["kubectl drain"]).drain(host, Effect.RESTART))
+
+
+@pytest.mark.parametrize(("padding", "is_shown"), [(0, True), (1990, True), (100_000, True), (1_000_000, False)])
+def test_output_is_shown_whole_or_not_at_all_so_that_pulumi_can_mask_a_secret(padding, is_shown):
+    secret, host = " hunter2-line-one\nhunter2-line-two\n", Host("a", "a", "", lambda _: None)
+    echo = [sys.executable, "-c", f"print({secret!r} + '.' * {padding}, end='')"]
+    asyncio.run(Commands(echo).drain(host, Effect.RESTART))
+    assert (secret in host.last_output) is is_shown
+    assert "hunter2" not in host.last_output.replace(secret, "")

@@ -13,7 +13,7 @@ from typing import Protocol
 
 from ..catalog.words import Effect
 
-_SHOWN_BYTES = 2000
+_MAX_SHOWN = 1_000_000
 
 
 class RolloutError(Exception):
@@ -96,7 +96,7 @@ async def run_for_output(words: Sequence[str], host: Host, effect: Effect) -> tu
             )
         except OSError as error:
             advice = " Give each word of the command as an entry of its own." if " " in words[0] else ""
-            raise RolloutError(f"{words[0]!r} could not be run: {error.strerror}.{advice}".rstrip(".")) from None
+            raise RolloutError(f"'{words[0]}' could not be run: {error.strerror}.{advice}".rstrip(".")) from None
         try:
             status = await process.wait()
         finally:
@@ -106,5 +106,10 @@ async def run_for_output(words: Sequence[str], host: Host, effect: Effect) -> tu
             log.seek(0)
             output = log.read().decode(errors="replace")
             # A try that a timeout cuts off has often said nothing yet, and the one before it tells more.
-            host.last_output = output.strip()[-_SHOWN_BYTES:] or host.last_output
+            host.last_output = _shown(output) if output.strip() else host.last_output
     return status, output
+
+
+def _shown(output: str) -> str:
+    """All or nothing: Pulumi masks a secret only where it stands whole, with its spaces and line ends."""
+    return output if len(output) <= _MAX_SHOWN else f"({len(output):,} characters, which are too many to show)"

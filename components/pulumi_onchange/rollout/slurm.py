@@ -106,7 +106,6 @@ class Slurm:
 
     async def _node(self, host: Host) -> Node:
         text = await self._run(host, "scontrol", "show", "node", host.hostname)
-        host.last_output = "\n".join(re.findall(r"^\s*((?:State|Reason)=.*)", text, re.M)) or host.last_output
         state, reason = re.search(r"^\s*State=(\S+)", text, re.M), re.search(r"^\s*Reason=(.*)", text, re.M)
         if not state:
             raise RolloutError(f"scontrol gave no state for {host.hostname}")
