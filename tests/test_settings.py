@@ -104,7 +104,7 @@ def test_a_bad_file_is_refused_with_the_entry_named(folder, content, words):
     ("content", "words"),
     [
         (json.dumps({"types": {TOKEN: BOX | {"kind": "machin"}}}), f"bad entry for {TOKEN}:\n  - kind: "),
-        ('{"types": {}, "types": {}}', "'types' stands twice"),
+        ('{"types": {}, "types": {}}', '"types" stands twice'),
         ('{"types": {},}', "line 1, column 1"),
         pytest.param("[" * 60 + "]" * 60, "more than 50 levels", id="deep"),
         pytest.param("[" * 100_000, "more than 50 levels", id="bottomless"),

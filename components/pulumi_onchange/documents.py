@@ -8,23 +8,29 @@ from .errors import ToolError
 MAX_JSON_BYTES = 20_000_000
 MAX_YAML_BYTES = 1_000_000
 MAX_DEPTH = 50
+MAX_DIGITS = 100
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 
 def read_json(file: Path) -> object:
-    data = _read(file, MAX_JSON_BYTES)
-    too_deep = ToolError(f"{file} is nested more than {MAX_DEPTH} levels deep.")
     try:
-        document = json.loads(data, object_pairs_hook=_without_repeats)
+        return parse_json(_read(file, MAX_JSON_BYTES))
     except json.JSONDecodeError as error:
         raise ToolError(f"{file} is not valid JSON: line {error.lineno}, column {error.colno}: {error.msg}.") from None
     except UnicodeDecodeError:
         raise _not_utf8(file) from None
     except ValueError as error:
         raise ToolError(f"{file} cannot be read: {error}.") from None
+
+
+def parse_json(text: str | bytes) -> object:
+    """Raises a ValueError for JSON that is beyond the limits, too."""
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer)
     except RecursionError:
-        raise too_deep from None
-    if _depth(document) > MAX_DEPTH:
-        raise too_deep
+        raise ValueError(TOO_DEEP) from None
+    if is_too_deep(document):
+        raise ValueError(TOO_DEEP)
     return document
 
 
@@ -59,14 +65,22 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     mapping: dict[str, object] = {}
     for key, value in pairs:
         if key in mapping:
-            raise ValueError(f"the key {key!r} stands twice in one object")
+            # Whole, and spelt as in JSON, which is a form in which Pulumi can mask a secret.
+            raise ValueError(f"the key {json.dumps(key, ensure_ascii=False)} stands twice in one object")
         mapping[key] = value
     return mapping
 
 
-def _depth(document: object) -> int:
-    depth, level = 0, [document]
-    while level := [value for value in level if isinstance(value, dict | list)]:
-        depth += 1
-        level = [child for value in level for child in (value.values() if isinstance(value, dict) else value)]
-    return depth
+def _integer(text: str) -> int:
+    if len(text) > MAX_DIGITS:
+        raise ValueError(f"it has a number of more than {MAX_DIGITS} digits")
+    return int(text)
+
+
+def is_too_deep(document: object, limit: int = MAX_DEPTH) -> bool:
+    """A value that holds itself is."""
+    level = [document]
+    for _ in range(limit + 1):
+        holders = {id(value): value for value in level if isinstance(value, dict | list)}.values()
+        level = [child for value in holders for child in (value.values() if isinstance(value, dict) else value)]
+    return bool(holders)

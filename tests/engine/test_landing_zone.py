@@ -15,10 +15,12 @@ def test_user_data_arrives_as_the_same_bytes_from_any_source_and_an_entry_wins(t
     config["onchange-examples:user_data"] = {"workload": TEXT, "management": TEXT}
     config["onchange-examples:vsi"][0]["user_data"] = None
     file.write_text("\ufeff" + yaml.safe_dump(document), newline="\r\n")
+    assert zone.fails(saying="user_data.management: reaches no VSI") == []
+    del config["onchange-examples:user_data"]["management"]
+    file.write_text("\ufeff" + yaml.safe_dump(document), newline="\r\n")
     zone.up()
     assert zone.live("app-zone-1-001")["userData"] == TEXT
     assert "userData" not in zone.live("jump-zone-1-001")
-    assert "user_data.management reaches no VSI" in zone.output
 
     zone.pulumi("config", "set", "--secret", "--path", "user_data.workload", input=TEXT.replace("\n", "\r\n"))
     assert zone.deploy() == []

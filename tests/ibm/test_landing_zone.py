@@ -52,18 +52,30 @@ def test_an_override_replaces_keys_whole_and_is_checked_afterwards(write):
         ({"override": {"vsi": [entry("a", "workload", user_data="users: []")]}}, "vsi[0].user_data: looks like"),
         ({"override": {"vsi": [entry("a", "workload", subnet_names=["zone"])]}}, "'zone' names no subnet"),
         ({"override": '{"vsi": [}'}, "override: is not valid YAML or JSON: line 1, column 10"),
-        ({"override": '{"vsi": [], "vsi": []}'}, "already"),
+        ({"override": '{"vsi": [], "vsi": []}'}, "stands twice"),
         ({"override": "[" * 100_000}, "more than 50 levels"),
         ({"override": " " * 1_000_001}, "over 1,000,000 bytes"),
         ({"override": "- a"}, "must be a mapping"),
         ({"override": "vsis: []"}, "Did you mean vsi?"),
+        ({"override": ""}, "override: is empty"),
+        ({"override": "\ufeff# nothing\n", "vsi": []}, "override: is empty"),
+        ({"override": "{}", "vsi": []}, "would delete every VSI"),
+        ({"override": {"cos": []}, "vsi": []}, "would delete every VSI"),
+        ({"user_data": {"management": SCRIPT}}, "user_data.management: reaches no VSI"),
+        ({"user_data": {"workload": SCRIPT}, "vsi": [entry("a", "workload", user_data=None)]}, "reaches no VSI"),
+        ({"override": 'user_data: {workload: "#!/bin/sh\\n\\ud83d"}'}, "override.user_data.workload: has a"),
     ],
-    ids=range(10),
+    ids=range(17),
 )
 def test_mistakes_fail_at_the_entry_point(bad, words):
     with pytest.raises(ArgumentError) as refusal:
         landing_zone_sets(zone(**bad))
     assert words in str(refusal.value)
+
+
+def test_no_vsi_and_no_user_data_can_be_asked_for():
+    assert landing_zone_sets(zone(override="vsi: []")) == landing_zone_sets(zone(vsi=[])) == {}
+    assert list(landing_zone_sets(zone(user_data={"management": ""}))) == ["app"]
 
 
 def test_json_text_keeps_the_characters_that_yaml_would_fold():
@@ -95,6 +107,14 @@ def test_an_override_of_ibms_module_gives_its_vsis_and_the_rest_is_named_once(mo
     assert args["volumes"] == {"data": {"profile": "5iops-tier", "capacity": 100, "encryption_key": "crn-1"}}
     assert (args["floating_ip"], args["security_group"]["name"]) == (True, "jump")
     assert "".join(said).count("cos, vpcs, wait_till") == 1
+
+
+@pytest.mark.parametrize("own", [{}, {"image": "replace"}])
+def test_an_entry_in_the_modules_words_defers_what_the_module_ignores(own):
+    ids = {"ubuntu": "image-1", "key": "key-1", "root": "crn-1"}
+    [args] = landing_zone_sets(zone(override=in_the_modules_words(on_change=own), ids=ids)).values()
+    assert args["on_change"] == {"image": "ignore", "user_data": "ignore"} | own
+    assert "on_change" not in landing_zone_sets(zone())["app"]
 
 
 def test_a_misspelt_key_and_a_name_with_no_id_are_still_caught_there():

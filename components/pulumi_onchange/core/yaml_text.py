@@ -2,22 +2,33 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-MAX_DEPTH = 50
+from ..documents import MAX_DEPTH, MAX_DIGITS
+
 MAX_NODES = 200_000
+MAX_CHARACTERS = 20_000_000
 
 
 class YamlError(ValueError):
     pass
 
 
+class _Loader(yaml.SafeLoader):
+    def construct_scalar(self, node: Any) -> Any:
+        text = super().construct_scalar(node)
+        # YAML also takes 59:59:59 for a number, and a long one takes minutes to work out.
+        if node.tag.endswith((":int", ":float")) and len(text) > MAX_DIGITS:
+            raise _at(node.start_mark, f"a number of more than {MAX_DIGITS} digits; put it in quotes")
+        return text
+
+
 def load(text: str) -> Any:
     try:
         _check_structure(text)
-        return yaml.safe_load(text)
+        return yaml.load(text, _Loader)
     except yaml.constructor.ConstructorError as error:
         raise _at(error.problem_mark, "a tag or key that cannot be read; put it in quotes") from None
     except yaml.MarkedYAMLError as error:
@@ -29,7 +40,7 @@ def load(text: str) -> Any:
         raise YamlError(f"line {len(before)}, column {len(before[-1]) + 1}: a control character") from None
     except YamlError:
         raise
-    except (ValueError, LookupError, AttributeError):
+    except (ValueError, LookupError, AttributeError, OverflowError):
         raise YamlError("a date, a number or a tagged value cannot be read; put it in quotes") from None
 
 
@@ -37,10 +48,19 @@ def _at(mark: Any, problem: str) -> YamlError:
     return YamlError(f"line {mark.line + 1}, column {mark.column + 1}: {problem}")
 
 
+class _Size(NamedTuple):
+    """With every alias written out."""
+
+    nodes: int = 1
+    characters: int = 0
+    levels: int = 0
+
+
 @dataclass
 class _Collection:
     start: Any
-    nodes_before: int
+    before: _Size
+    levels: int = 1
     keys: set[str] = field(default_factory=set)
     at_key: bool = False
 
@@ -53,20 +73,38 @@ class _Collection:
 
 
 def _check_structure(text: str) -> None:
-    """Refuses deep nesting, aliases that multiply, and a repeated key, whose first value would be lost."""
-    nodes = 0
-    sizes: dict[str, int] = {}
+    """Refuses deep nesting, aliases that multiply or never end, and a repeated key, whose first value would be lost."""
+    nodes = characters = 0
+    sizes: dict[str | None, _Size] = {}
     open_nodes: list[_Collection] = []
     for event in yaml.parse(text, Loader=yaml.SafeLoader):
         if isinstance(event, yaml.CollectionEndEvent):
             closed = open_nodes.pop()
-            sizes[closed.start.anchor] = 1 + nodes - closed.nodes_before
-        if not isinstance(event, yaml.NodeEvent):
+            size = _Size(nodes - closed.before.nodes, characters - closed.before.characters, closed.levels)
+            sizes[closed.start.anchor] = size
+        elif isinstance(event, yaml.NodeEvent):
+            size = _size_of(event, sizes, open_nodes)
+            if open_nodes:
+                open_nodes[-1].add(event)
+            if isinstance(event, yaml.CollectionStartEvent):
+                open_nodes.append(_Collection(event, _Size(nodes, characters)))
+            nodes, characters = nodes + size.nodes, characters + size.characters
+        else:
             continue
-        nodes += sizes.get(str(event.anchor), 1) if isinstance(event, yaml.AliasEvent) else 1
         if open_nodes:
-            open_nodes[-1].add(event)
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_nodes.append(_Collection(event, nodes))
-        if len(open_nodes) > MAX_DEPTH or nodes > MAX_NODES:
+            open_nodes[-1].levels = max(open_nodes[-1].levels, size.levels + 1)
+        if len(open_nodes) + size.levels > MAX_DEPTH or nodes > MAX_NODES:
             raise _at(event.start_mark, f"more than {MAX_DEPTH} levels or {MAX_NODES:,} values")
+        if characters > MAX_CHARACTERS:
+            raise _at(event.start_mark, f"more than {MAX_CHARACTERS:,} characters, with its aliases written out")
+
+
+def _size_of(event: yaml.NodeEvent, sizes: dict[str | None, _Size], open_nodes: list[_Collection]) -> _Size:
+    if isinstance(event, yaml.AliasEvent):
+        if any(around.start.anchor == event.anchor for around in open_nodes):
+            raise _at(event.start_mark, "an alias inside the value that it names")
+        return sizes.get(event.anchor, _Size())
+    if isinstance(event, yaml.ScalarEvent):
+        sizes[event.anchor] = _Size(characters=len(event.value))
+        return sizes[event.anchor]
+    return _Size()

@@ -1,7 +1,7 @@
 """Turns a landing zone's config into VsiSet arguments, giving each entry its user data by VPC name."""
 
 import json
-from collections import Counter
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NotRequired, TypedDict, cast
@@ -9,6 +9,7 @@ from typing import Any, NotRequired, TypedDict, cast
 import pulumi
 from pulumi import Input
 
+from .. import documents
 from ..catalog import paths
 from ..core import user_data, yaml_text
 from ..core.arguments import ArgumentError, Rules
@@ -20,6 +21,8 @@ from .vsi_set_args import VsiSetArgs, VsiSettings, VsiSubnet
 
 _SUBJECT = "The landing zone"
 MAX_OVERRIDE_BYTES = 1_000_000
+_NO_VSI = "That would delete every VSI. If you mean it, write `vsi: []` in the override."
+_EMPTY = "is empty, so the VSIs that it had would be deleted. Restore its text, or leave the argument out."
 
 
 class LandingZoneVpc(TypedDict):
@@ -65,16 +68,17 @@ def landing_zone_sets(args: LandingZoneArgs) -> dict[str, VsiSetArgs]:
     merged: Any = _in_our_words(args) if isinstance(args, Mapping) else args
     if isinstance(merged, dict) and isinstance(by_vpc := merged.get("user_data"), Mapping):
         merged["user_data"] = {k: v if isinstance(v, Mapping) else {"user_data": v} for k, v in by_vpc.items()}
-    zone = Rules(_SUBJECT, LandingZoneArgs, [_check_user_data, _check_entries]).spec(merged)
-    reached = {entry["vpc_name"] for entry in zone["vsi"] if "user_data" not in entry}
-    for vpc in sorted(zone.get("user_data", {}).keys() - reached):
-        pulumi.log.warn(f"user_data.{vpc} reaches no VSI: no entry is in that VPC, or each has its own.")
-    if not zone["vsi"] and isinstance(text := args.get("override"), str) and not text.strip():
-        pulumi.log.warn("override is empty text, so the landing zone has no VSI, and those that it had are deleted.")
+    zone = Rules(_SUBJECT, LandingZoneArgs, [_check_user_data, _check_reach, _check_entries]).spec(merged)
     return {entry["name"]: values.unmarked(_set(zone, entry)) for entry in zone["vsi"]}
 
 
 def _in_our_words(args: LandingZoneArgs) -> dict[str, Any]:
+    if too_deep := [
+        Problem(key, f"cannot be read: {documents.TOO_DEEP}.")
+        for key in args
+        if documents.is_too_deep(paths.children(args)[key])
+    ]:
+        raise ArgumentError(_SUBJECT, too_deep)
     override = _override(args.get("override"))
     if others := module_words.not_ours(override):
         pulumi.log.info(
@@ -82,6 +86,8 @@ def _in_our_words(args: LandingZoneArgs) -> dict[str, Any]:
         )
     merged = {**args, **{key: value for key, value in override.items() if key not in others}}
     problems = list(_misspelt("override", override, LandingZoneArgs, module_words.OTHER_SECTIONS))
+    if args.get("override") is not None and "vsi" not in override and merged.get("vsi") == []:
+        problems.append(Problem("override", f"has no `vsi`, and nor has the landing zone. {_NO_VSI}"))
     translation = module_words.Translation(paths.children(merged.get("ids")))
     if isinstance(entries := merged.get("vsi"), list):
         for index, entry in enumerate(entries):
@@ -101,29 +107,26 @@ def _misspelt(where: str, given: Mapping[str, object], shape: type, theirs: Iter
 
 def _override(document: Any) -> Mapping[str, Any]:
     try:
-        if isinstance(document, str):
-            document = _parse(document.removeprefix("\ufeff"))
+        if isinstance(document, str) and (document := _parse(document.removeprefix("\ufeff"))) is None:
+            raise ArgumentError(_SUBJECT, [Problem("override", _EMPTY)])
     except ValueError as error:
         raise ArgumentError(_SUBJECT, [Problem("override", f"is not valid YAML or JSON: {error}.")]) from None
     if document is not None and (not isinstance(document, Mapping) or "override" in document):
         raise ArgumentError(_SUBJECT, [Problem("override", "must be a mapping of prefix, vpcs, vsi or user_data.")])
+    for path, text in paths.leaves(document):
+        if isinstance(text, str) and re.search(r"[\ud800-\udfff]", text):
+            reason = "has a \\u escape for half a character. Write the character itself."
+            raise ArgumentError(_SUBJECT, [Problem(f"override.{paths.show(path)}", reason)])
     return document or {}
 
 
 def _parse(text: str) -> Any:
     if len(text.encode()) > MAX_OVERRIDE_BYTES:
         raise yaml_text.YamlError(f"it is over {MAX_OVERRIDE_BYTES:,} bytes")
-    with suppress(json.JSONDecodeError, RecursionError):
+    with suppress(json.JSONDecodeError):
         # YAML refuses JSON's tabs and splits its surrogate pairs, so JSON is read by its own parser.
-        return json.loads(text, object_pairs_hook=_unique_keys)
+        return documents.parse_json(text)
     return yaml_text.load(text)
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise yaml_text.YamlError(f"the key {key[:80]!r} is already in the mapping")
-    return dict(pairs)
 
 
 def _set(zone: LandingZoneArgs, entry: LandingZoneVsi) -> VsiSetArgs:
@@ -144,6 +147,14 @@ def _check_user_data(zone: LandingZoneArgs) -> Iterator[Problem]:
     names = [vpc["name"] for vpc in zone["vpcs"]]
     for key in [key for key in zone.get("user_data", {}) if key not in names]:
         yield Problem(f"user_data.{key}", f"names no VPC. The VPCs are: {', '.join(names)}.")
+
+
+def _check_reach(zone: LandingZoneArgs) -> Iterator[Problem]:
+    reached = {entry["vpc_name"] for entry in zone["vsi"] if "user_data" not in entry}
+    for name in (vpc["name"] for vpc in zone["vpcs"] if vpc["name"] not in reached):
+        if zone.get("user_data", {}).get(name, {"user_data": ""})["user_data"] != "":
+            reason = "reaches no VSI: no entry is in that VPC, or each has its own. Remove it, or an entry's own."
+            yield Problem(f"user_data.{name}", reason)
 
 
 def _check_entries(zone: LandingZoneArgs) -> Iterator[Problem]:

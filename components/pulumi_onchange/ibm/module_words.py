@@ -26,6 +26,8 @@ OUR_WORDS = {
     "boot_volume_encryption_key_name": "boot_volume_encryption_key",
 }
 _NAMED = ("image_name", "ssh_keys", "resource_group", "security_groups", "boot_volume_encryption_key_name")
+_IGNORED = {"image": "ignore", "user_data": "ignore"}
+"""The module ignores both, so whoever edits its file expects no instance to be replaced."""
 
 
 def not_ours(override: Mapping[str, Any]) -> list[str]:
@@ -51,6 +53,9 @@ class Translation:
             if OUR_WORDS[word] in entry:
                 self._clashes.append(Problem(f"{where}.{word}", f"is given as {OUR_WORDS[word]} too. Keep one."))
             ours[OUR_WORDS[word]] = self._reader(word)(entry[word])
+        own = ours.get("on_change") or {}
+        if entry.keys() & OUR_WORDS and isinstance(own, Mapping):
+            ours["on_change"] = {**_IGNORED, **own}
         if isinstance(group := ours.get("security_group"), Mapping):
             ours["security_group"] = {key: value for key, value in group.items() if key != "vpc_name"}
         return ours
