@@ -8,7 +8,9 @@ import pulumi
 from ..catalog import paths
 from ..core.arguments import ArgumentError
 from ..plan.problems import Problem
-from .hosts import network_variables, to_yaml
+from .hosts import namesakes, network_variables, patterns, to_yaml
+
+_PLAIN_HOSTS = "List each host by a plain name, and give a port as ansible_port."
 
 
 def group_inventory(
@@ -61,4 +63,12 @@ def _merged(one: Any, other: Any, at: paths.Path) -> Any:
 
 def inventory_yaml(*inventories: pulumi.Input[Mapping[str, Any]]) -> pulumi.Output[str]:
     """The merged inventories as the text of one hosts.yml."""
-    return merge_inventories(*inventories).apply(to_yaml)
+    return merge_inventories(*inventories).apply(_written)
+
+
+def _written(inventory: Mapping[str, Any]) -> str:
+    problems = [Problem(host, f"{reason} {_PLAIN_HOSTS}") for host, reason in patterns(inventory)]
+    problems += [Problem(host, f"{reason} Rename the group.") for host, reason in namesakes(inventory)]
+    if problems:
+        raise ArgumentError("inventory_yaml", problems)
+    return to_yaml(inventory)
