@@ -35,7 +35,7 @@ def test_everyday_edits_disturb_only_the_servers_that_they_must(trial):
     )
     after = edited.after
 
-    assert edited.effects == {"joined-0": "replace", "renamed-0": "replace"}
+    assert edited.effects == {"joined-0": "replace"}
     for name, floating_ips in {"quiet-0": [], "quiet-1": [address]}.items():
         assert (after[name].ports, after[name].volumes) == (first[name].ports, dict.fromkeys(first[name].volumes, 2))
         assert (after[name].floating_ips, after[name].security_groups) == (floating_ips, [security_group])

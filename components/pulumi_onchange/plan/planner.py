@@ -203,13 +203,21 @@ class _Planner:
         for text in facts.watched_if_set:
             if input_at(child.inputs, paths.parse(text)) is not None:
                 yield Watch(paths.snake(text), facts, paths.parse(text))
-        for path in child.passed:
+        for path in dict.fromkeys([*child.passed, *self._passed_before(child, facts)]):
             if (leaf := facts.field_at(path)) and (leaf.dropped == "suppressed" or options.ignores(path)):
                 yield Watch(f"instance_args.{paths.snake(paths.show(path))}", facts, path)
         for text in _guarded(child, facts):
             path, label = paths.parse(text), paths.snake(text)
             if input_at(child.inputs, path) is not None or member.key not in self._adopted:
                 yield Watch(label if facts.holds == "machine" else f"{child.name}.{label}", facts, path)
+
+    def _passed_before(self, child: Child, facts: ResourceType) -> Iterator[paths.Path]:
+        """What the machine has of an aspect that only `instance_args` can give, so that its removal is listed too."""
+        deployed, intents = self._past.children.get(child.key), self._wishes.intents
+        for name, aspect in facts.aspects.items():
+            if deployed and name not in facts.watched and intents.get(name) is Intent.IGNORE and not facts.guarded:
+                for path in map(paths.parse, aspect.ignore_paths):
+                    yield from (at for at, _ in paths.leaves(deployed.state.at(path), path))
 
     def _with_its_history(self, member: Member, planned: Planned) -> Planned:
         """Decides whether an error that the engine has kept for a machine may be from its creation.

@@ -76,7 +76,7 @@ def id_to_take(planned: Planned, found: State, stack: Stack, stack_name: str) ->
             f"would be deleted with this stack. To use it, set its `retain` to true. To start afresh, run `{command}`."
         )
     elif isinstance(had, int | float) and isinstance(asked, int) and asked < had:
-        reason = f"has {had:g} GB, and cannot shrink. To use it, give it a {facts.lookup.size} of at least {had:g}. {another}"
+        reason = f"has {had:g} GB, and cannot shrink. To use it, give it at least that. {another}"
     else:
         return id
     raise Refusal(Problem(planned.child.name, f"the cloud has a {facts.noun} named {name} already, which {reason}"))
