@@ -25,6 +25,8 @@ def test_a_cluster_moves_in_with_one_update_and_opentofu_lets_go(tmp_path, lab_t
     assert "1 SlurmCluster" in said
     assert state.read_bytes() == written
     shutil.copytree(tmp_path / "new", stack.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("Pulumi.yaml"))
+    program = stack.folder / "__main__.py"
+    program.write_text(program.read_text().replace('!= "production"', '!= "dev"'))
     moved = trial.deploy()
     assert openstack.whole_log() == log
     assert {name: (server.id, server.belongings) for name, server in moved.after.items()} == {
@@ -40,7 +42,6 @@ def test_a_cluster_moves_in_with_one_update_and_opentofu_lets_go(tmp_path, lab_t
     assert old.run("state", "list").split() == ["openstack_networking_secgroup_v2.cluster"]
     assert openstack.servers() == moved.after
 
-    program = stack.folder / "__main__.py"
     program.write_text(program.read_text().replace(*images))
     stack.review()
     upgraded = trial.up()

@@ -65,6 +65,18 @@ def server(place, id, **more):
     return entry("openstack_compute_instance_v2", place, own | more, **marks)
 
 
+def gce(place, name, **more):
+    marks = {"sensitive_attributes": more.pop("marks", [])}
+    own = {"id": f"projects/p/zones/z-a/instances/{name}", "name": name, "zone": "z-a", "machine_type": "small"}
+    own |= {"boot_disk": [{"initialize_params": [{"image": "image-1"}]}], "network_interface": [{"network": "default"}]}
+    return entry("google_compute_instance", place, own | more, **marks)
+
+
+def marked(*steps):
+    first, *keys = steps
+    return [[{"type": "get_attr", "value": first}, *({"type": "index", "value": {"value": key}} for key in keys)]]
+
+
 def appliance():
     """The lines of a program that makes a control node, a login node and two compute nodes that ignore images."""
 

@@ -2,37 +2,14 @@
 
 import ast
 import json
+import re
 
 import pytest
-from typer.testing import CliRunner
 
-from pulumi_onchange.cli import app
 from pulumi_onchange.errors import ToolError
-from tests.migrate.states import entry, server, state
+from tests.migrate.states import entry, gce, marked, server, state
 
 CANARY = "s3cr3t-canary"
-
-
-@pytest.fixture
-def migrate(tmp_path):
-    def run(document, encoding="utf-8"):
-        text = document if isinstance(document, str) else json.dumps(document, indent=1)
-        (tmp_path / "old.tfstate").write_text(text, encoding, newline="\r\n")
-        out = tmp_path / "new"
-        done = CliRunner().invoke(
-            app, ["migrate", str(tmp_path / "old.tfstate"), "--out", str(out)], catch_exceptions=False
-        )
-        files = {str(file.relative_to(out)): file.read_bytes().decode() for file in out.rglob("*") if file.is_file()}
-        return files | {"printed": done.output}
-
-    return run
-
-
-def gce(place, name, **more):
-    marks = {"sensitive_attributes": more.pop("marks", [])}
-    own = {"id": f"projects/p/zones/z-a/instances/{name}", "name": name, "zone": "z-a", "machine_type": "small"}
-    own |= {"boot_disk": [{"initialize_params": [{"image": "image-1"}]}], "network_interface": [{"network": "default"}]}
-    return entry("google_compute_instance", place, own | more, **marks)
 
 
 @pytest.mark.parametrize(
@@ -50,8 +27,13 @@ def gce(place, name, **more):
         (state(server("a", "a", status="tainted")), "it is tainted"),
         (state(), "has no machine"),
         ("[" * 100_000, "nested too deeply"),
+        (
+            json.dumps(state(server("a", "a", x=0))).replace('"x": 0', f'"x": {"[" * 900}{"]" * 900}'),
+            "nested too deeply",
+        ),
+        (state(server("a", "a", personality=[{"file": "/etc/motd", "content": "x"}])), "has personality files"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_state_that_cannot_be_used_gets_its_cause_and_nothing_is_written(migrate, tmp_path, document, words):
     with pytest.raises(ToolError, match=words):
@@ -70,10 +52,6 @@ def test_a_state_as_windows_saves_it_is_read_and_a_folder_is_never_overwritten(m
 
 
 def test_no_secret_is_copied(migrate):
-    def marked(*steps):
-        first, *keys = steps
-        return [[{"type": "get_attr", "value": first}, *({"type": "index", "value": {"value": key}} for key in keys)]]
-
     files = migrate(
         state(
             server(
@@ -92,7 +70,7 @@ def test_no_secret_is_copied(migrate):
         )
     )
     assert [name for name, text in files.items() if CANARY in text] == []
-    assert files["__main__.py"].count('"startup_script": "ignore"') == 3
+    assert files["__main__.py"].count("config.require_secret(") == 5
     assert files["user-data/e-startup-script"] == 'TOKEN="$(fetch)"\n'
     assert "pulumi config set --secret a-metadata-db-password" in files["MIGRATION.md"]
 
@@ -192,3 +170,12 @@ def test_terraform_forgets_what_was_taken_and_nothing_else(migrate):
         "on_change": {"machine": "replace"},
         "existing": pool["id"],
     }
+
+
+@pytest.mark.parametrize(
+    ("digests", "keys"), [("aa", ["web-user-data"]), ("ab", ["web-node-user-data-web-0", "web-node-user-data-web-1"])]
+)
+def test_user_data_that_the_state_lacks_must_be_given_so_that_no_server_boots_without_it(migrate, digests, keys):
+    files = migrate(state(*(server(f"web[{n}]", f"web-{n}", user_data=own * 40) for n, own in enumerate(digests))))
+    assert re.findall(r'require_secret\("(.*?)"', files["__main__.py"]) == keys
+    assert re.findall(r"--secret (.*)", files["MIGRATION.md"]) == keys

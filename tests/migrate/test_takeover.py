@@ -1,6 +1,7 @@
 """One update moves a fleet in, disturbs no machine, and leaves nothing for the next."""
 
 import json
+import re
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.project import Project
 def migrated(tmp_path, old, document, has_hooks):
     (old.folder / "old.json").write_text(json.dumps(document))
     old.run("onchange", "migrate", "old.json", "--out", tmp_path / "new")
-    project = Project(tmp_path / "new", old.sandbox)
+    project = Project(tmp_path / "new", old.sandbox, "production")
     project.keep_checkpoints()
     had = {own["id"] for own in old.resources().values()}
     journal = project.up(flags=["--policy-pack", project.pack])
@@ -55,6 +56,12 @@ def test_plain_machines_of_every_type(tmp_path, other_project, has_hooks, tool):
     )
 
     edit(project, "image-1", "image-2")
+    if tool == "terraform":
+        # The old configuration may have ignored a new image, which its state does not say.
+        assert project.up() == []
+        assert sum(map(len, project.outputs()["pending"].values())) == 5
+        edit(project, '"image": "ignore", "user_data": "ignore", "flavor"', '"image": "in_place", "flavor"')
+        edit(project, '"image": "ignore"', '"image": "replace"')
     effects = {key[0].split(":")[0]: effect for key, effect in project.deploy().effects().items()}
     assert effects == {"openstack": "rebuild", "gcp": "replace", "ibm": "replace"}
     successor = project.live("app-app-1")
@@ -97,3 +104,21 @@ def test_ibms_vsi_module(tmp_path, other_project, has_hooks):
         "zone-1-001": ["image"],
         "zone-1-002": ["image"],
     }
+
+
+def test_a_second_stack_of_the_project_is_refused(tmp_path, other_project, migrate):
+    migrate(states.state(states.server("a", "a")))
+    assert Project(tmp_path / "new", other_project.sandbox, "staging").fails(saying="for one stack only") == []
+
+
+def test_an_appliance_whose_cloud_config_the_state_lacks_waits_for_it(tmp_path, other_project, migrate):
+    other_project.up(*(line.replace(".internal\\n", ".internal\\nntp: {}\\n") for line in states.appliance()))
+    files = migrate(states.state(*states.of_deployed(other_project), states.inventory_file()))
+    project = Project(tmp_path / "new", other_project.sandbox, "production")
+    project.keep_checkpoints()
+    assert project.fails(saying="Missing required configuration") == []
+    keys = re.findall("--secret (.*)", files["MIGRATION.md"])
+    assert (len(keys), files["__main__.py"].count("SlurmCluster(")) == (3, 1)
+    for key in keys:
+        project.pulumi("config", "set", "--secret", key, "ntp: {}")
+    assert {entry["action"] for entry in project.up()} <= {"update"}

@@ -65,7 +65,8 @@ class _Cluster:
         groups = (group for argument in _ARGUMENTS.values() for group in args.get(argument, {}).values())
         if any("user_data" in group["on_change"] for group in groups):
             args["control"]["on_change"]["user_data"] = Intent.IGNORE.value
-            piece.notes.append("control: it may have an additional_cloud_config too, as other nodes do.")
+            args["control"]["additional_cloud_config"] = pieces.secret(CONTROL)
+            piece.notes.append("control: it may have an additional_cloud_config too. If not, remove that argument.")
         return piece
 
     @cached_property
@@ -88,7 +89,7 @@ class _Cluster:
     def _inventory(self) -> Any:
         """It has what no server's state does: the target images, and the domain."""
         with suppress(yaml_text.YamlError):
-            return next((yaml_text.load(str(file.get("content"))) for file in self._inventory_files), None)
+            return next((yaml_text.load(file.text("content")) for file in self._inventory_files), None)
         return None
 
     @cached_property
@@ -154,6 +155,7 @@ class _Cluster:
         args["on_change"] = {"image": (Intent.IGNORE if ignores_images else servers.image_intent(args)).value}
         if any(server.get("userData") != sha1(f"#cloud-config\nfqdn: {self._fqdn(server)}\n") for server in members):
             args["on_change"]["user_data"] = Intent.IGNORE.value
+            args["additional_cloud_config"] = pieces.secret(key)
             group.notes.append(f"Its nodes have an additional_cloud_config. {servers.UNKNOWN_USER_DATA}")
         _inherit(args, cluster)
         return group

@@ -11,7 +11,7 @@ from ..ibm.bare_metal_args import BareMetalServerArgs
 from ..plan.later import present
 from . import pieces
 from .estate import Estate, Found, Unfit
-from .pieces import Harvest, Piece, Secret
+from .pieces import Harvest, Piece
 
 _RELOADS = "The provider never reloads an OS, so a new one is only pending. Set `os` to in_place to have it reloaded."
 
@@ -31,8 +31,6 @@ def _server(estate: Estate, found: Found) -> Piece:
         )
 
     text = pieces.user_data(found.get("userMetadata"))
-    # The cloud reads it back, and a server with other user data is another order.
-    text = Secret(text.fingerprint) if isinstance(text, Secret) else text
     args = pieces.inputs(found, estate.catalog[SERVER], is_wanted)
     args |= present(user_metadata=text, user_data_exact=bool(text) or None)
     args |= {"on_change": {"os": Intent.IGNORE.value}, "existing": found.id}

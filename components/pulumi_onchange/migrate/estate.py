@@ -1,8 +1,8 @@
 """What an old state holds, under Pulumi's names, whichever tool wrote it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..catalog import Catalog, paths
@@ -34,7 +34,8 @@ class Found:
     is_managed: bool = True
     flaw: str = ""
     """Why it is not in a state to be taken over."""
-    options: Options = field(default_factory=Options)
+    options: Options | None = None
+    """None where the state does not record what the program ignores."""
 
     @property
     def id(self) -> str:
@@ -54,13 +55,16 @@ class Found:
 
     def _public(self, path: str) -> Any:
         if (found := self.get(path)) == SECRET:
-            raise Unfit(f"its {paths.snake(path)} is a secret as a whole, so what it holds cannot be declared")
+            raise Unfit(f"its {paths.snake(path)} is or holds a secret, and the program would need it in clear")
         return found
 
 
 class Estate:
-    def __init__(self, catalog: Catalog, resources: Iterable[Found], is_terraform: bool) -> None:
+    def __init__(
+        self, catalog: Catalog, resources: Iterable[Found], is_terraform: bool, holds_secret: Callable[[str], bool]
+    ) -> None:
         self.catalog, self.resources, self.is_terraform = catalog, list(resources), is_terraform
+        self.holds_secret = holds_secret
         self._by_type: dict[str, list[Found]] = defaultdict(list)
         for found in self.resources:
             self._by_type[found.type].append(found)

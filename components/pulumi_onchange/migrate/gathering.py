@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pulumi_onchange
 
+from ..catalog import paths
 from ..catalog.paths import Path
 from ..core.arguments import ArgumentError, Rules
 from ..plan.later import Later, mapped
@@ -32,17 +33,27 @@ def gather(estate: Estate, project: str) -> Harvest:
 
 def _passes(harvest: Harvest, piece: Piece) -> bool:
     piece.args = dict(mapped(_without_secrets, piece.args))  # type: ignore[call-overload]
+    if reason := _objection(harvest.estate, piece):
+        harvest.taken.difference_update(piece.taken)
+        harvest.reasons |= dict.fromkeys(piece.taken, reason)
+        return False
+    if provider := piece.taken[0].provider:
+        piece.notes.append(f"It was made through the provider configuration {provider!r}. Give it the same in `opts`.")
+    return True
+
+
+def _objection(estate: Estate, piece: Piece) -> str | None:
+    # A reader puts some names and ids together from several values.
+    for path, leaf in paths.leaves(piece.args):
+        if any(isinstance(text, str) and estate.holds_secret(text) for text in (*path, leaf)):
+            return f"a name or an id in its {path[0]} holds a secret, and the program would need it in clear"
     blueprint = getattr(pulumi_onchange, piece.kind)._blueprint
     try:
         Rules(piece.kind, blueprint.shape, blueprint.checks).spec(mapped(_for_the_check, piece.args))
     except ArgumentError as error:
         argument, reason = error.problems[0]
-        harvest.taken.difference_update(piece.taken)
-        harvest.reasons |= dict.fromkeys(piece.taken, f"{piece.kind} would refuse it: {argument}: {reason.rstrip('.')}")
-        return False
-    if provider := piece.taken[0].provider:
-        piece.notes.append(f"It was made through the provider configuration {provider!r}. Give it the same in `opts`.")
-    return True
+        return f"{piece.kind} would refuse it: {argument}: {reason.rstrip('.')}"
+    return None
 
 
 def _without_secrets(_: Path, leaf: object) -> object:

@@ -12,6 +12,7 @@ from ..gcp.metadata import INSTANCE, MARKER, SCRIPT, USER_DATA
 from ..gcp.node_pool import POOL
 from ..gcp.node_pool_args import GkeNodePoolArgs
 from ..plan.later import present
+from ..steps import SECRET
 from . import pieces
 from .estate import Estate, Found, Unfit
 from .pieces import Args, Harvest, Piece
@@ -42,6 +43,13 @@ def take(harvest: Harvest) -> None:
         harvest.add(piece)
 
 
+def _id(found: Found) -> str:
+    """It spells out these inputs, also where they are secrets that the state has only as ciphertext."""
+    for part in ("project", "zone", "location", "cluster", "name"):
+        found.text(part)
+    return found.id
+
+
 def _instance(estate: Estate, found: Found) -> Piece:
     node, facts, boot = found.text("name"), estate.catalog[INSTANCE], "bootDisk.initializeParams"
     if not found.get(f"{boot}.image") or estate.one(DISK, "selfLink", found.get("bootDisk.source")):
@@ -50,7 +58,9 @@ def _instance(estate: Estate, found: Found) -> Piece:
     if any(disk.get(f"diskEncryptionKey{form}") for disk in disks for form in ("Raw", "Rsa", "Sha256")):
         raise Unfit("a disk is encrypted with a key that you supply, which is not copied")
     entries = {key: value for key, value in found.entries("metadata").items() if key not in MARKER}
-    script = pieces.user_data(entries.pop(SCRIPT, None) or found.get("metadataStartupScript"))
+    # The provider copies the script from one to the other, without the mark of a secret.
+    twins = (entries.pop(SCRIPT, None), found.get("metadataStartupScript"))
+    script = pieces.user_data(max(twins, key=lambda text: (text == SECRET, bool(text))))
     cloud_config = pieces.user_data(entries.pop(USER_DATA, None))
     usual = {
         "image": Intent.REPLACE,
@@ -62,7 +72,7 @@ def _instance(estate: Estate, found: Found) -> Piece:
     account = present(
         email=found.get("serviceAccount.email"), scopes=list(found.entries("serviceAccount.scopes").values())
     )
-    args = present(
+    args: Args = present(
         nodes=[],
         **{paths.snake(key): found.get(key) for key in ("project", "zone", "machineType", "labels", "tags")},
         image=found.get(f"{boot}.image"),
@@ -77,7 +87,10 @@ def _instance(estate: Estate, found: Found) -> Piece:
         user_data_exact=True,
         on_change=pieces.intents(found, facts, usual, {"startup_script": script, "user_data": cloud_config}),
     )
-    ids: Args = {"instance": found.id}
+    if args["on_change"]["startup_script"] == Intent.IGNORE:
+        # With no `metadata` the component would defer all of it, and list its own key as pending for good.
+        args.setdefault("metadata", {})
+    ids: Args = {"instance": _id(found)}
     piece = Piece("GceInstanceSet", pieces.group_name(found), args, [found])
     piece.by_member = {("existing", node): ids}
     piece.additions = {"nodes": [node]}
@@ -128,7 +141,7 @@ def _disks(estate: Estate, piece: Piece, ids: Args) -> Args:
         if disk not in piece.taken:
             labels = None if disk.get("labels") == found.get("labels") else dict(disk.entries("labels"))
             disks[key] = present(size=disk.get("size"), type=disk.get("type"), labels=labels)
-            ids.setdefault("disks", {})[key] = disk.id
+            ids.setdefault("disks", {})[key] = _id(disk)
             piece.taken.append(disk)
             piece.by_member |= pieces.names([(f"{node}-{key}", disk)])
     return disks
@@ -155,6 +168,6 @@ def _pool(estate: Estate, found: Found) -> Piece:
     args: Args = pieces.inputs(found, facts, is_wanted) | {"cluster": found.text("cluster").rpartition("/")[2]}
     if entries := found.entries("nodeConfig.metadata"):
         args["node_config"]["metadata"] = pieces.metadata(entries)
-    args |= {"on_change": pieces.intents(found, facts, usual, {}), "existing": found.id}
+    args |= {"on_change": pieces.intents(found, facts, usual, {}), "existing": _id(found)}
     name = found.key if found.key and not found.key.isdigit() else found.text("name")
     return Piece("GkeNodePool", pieces.label(name, 27), args, [found, *suffixes])

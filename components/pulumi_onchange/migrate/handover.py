@@ -10,7 +10,7 @@ from ..catalog import paths
 from ..steps import SECRET
 from .estate import Found
 from .pieces import Harvest
-from .program import TEXTS_FOLDER, Program
+from .program import STACK, TEXTS_FOLDER, Program
 
 REMOVED_FILE = "removed.tf"
 _REMOVED = "\nremoved {{\n  from = {}\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"
@@ -22,14 +22,14 @@ _START = """\
 Nothing has changed yet, neither in the cloud nor in the old state.
 
 1. Activate a virtualenv that has pulumi-onchange with the extras for your clouds. Give Pulumi the credentials and the
-   region that the old tool had, and run `pulumi stack init NAME` here. Make only one stack of this project.
+   region that the old tool had, and run `pulumi stack init {stack}` here. For another name, edit `__main__.py`.
 2. Read the notes below, and `__main__.py`. Look for secrets in it before you commit it.{lifecycle}
 3. Run `onchange review`. It must show only imports, and updates that disturb no machine.
 4. Run `pulumi up`. From now on, do not apply the old program until it has let go.
 5. Make the old tool let go, as the last section says.
 """
-_LIFECYCLE = """ A Terraform state does not record `ignore_changes`, so if your own code
-   has that, set `on_change` to match."""
+_LIFECYCLE = """ A Terraform state does not record `ignore_changes`, so a new image or new
+   user data that would wipe a machine is deferred, unless its module is known. `on_change` sets that."""
 _TERRAFORM = f"""\
 Copy `{REMOVED_FILE}` into the old configuration, and delete from it the modules and resources that the file names.
 Where something that stays refers to them, write the id as plain text. The next plan must say that nothing is
@@ -65,7 +65,7 @@ class Handover:
             "Left behind": self._about_the_rest(),
             "Letting go": "\n".join(self._letting_go()),
         }
-        start = _START.format(lifecycle=_LIFECYCLE if is_terraform else "")
+        start = _START.format(stack=STACK, lifecycle=_LIFECYCLE if is_terraform else "")
         files = {"MIGRATION.md": start + "".join(f"\n## {title}\n\n{text}" for title, text in sections.items() if text)}
         if is_terraform:
             blocks = dict.fromkeys(filter(None, map(self._removable, self.taken)))
@@ -93,16 +93,9 @@ class Handover:
         return {value: found for found, path, value in leaves if path[-1] == "id" and value not in ("", SECRET)}
 
     def _about_secrets(self) -> Iterator[str]:
-        for is_required, text in (
-            (True, "These secrets were not copied. Set them before the first update.\n"),
-            (
-                False,
-                "This user data may hold a secret, so it was not copied, and changes to it are ignored. Set it before "
-                "a machine is replaced.\n",
-            ),
-        ):
-            if keys := [key for key, secret in self.program.secrets.items() if secret.is_required == is_required]:
-                yield from (text, _block(f"pulumi config set --secret {key}" for key in keys))
+        if self.program.secrets:
+            yield "These values were not copied, and the program needs them. Give one that is not text as JSON.\n"
+            yield _block(f"pulumi config set --secret {key}" for key in self.program.secrets)
         if any(name.startswith(f"{TEXTS_FOLDER}/") for name in self.program.files):
             yield f"The files in `{TEXTS_FOLDER}/` showed no sign of a secret. Read them before you commit them.\n"
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..catalog import paths
-from ..catalog.fields import sha1
+from ..catalog.intents import Options
 from ..catalog.model import ResourceType
 from ..catalog.paths import Path
-from ..catalog.words import Intent
+from ..catalog.words import Effect, Intent
 from ..plan.later import mapped
 from ..steps import SECRET
 from .estate import Estate, Found, Unfit
+from .secrets import Masked
 
 Args = dict[str, Any]
 _SECRET_WORD = (
@@ -47,7 +48,7 @@ class Secret:
     """A value that is not copied. The program reads it from the stack's config."""
 
     fingerprint: str
-    is_required: bool = True
+    is_text: bool = True
 
 
 @dataclass
@@ -152,11 +153,12 @@ def user_data(content: str | None) -> Text | Secret | None:
     """A state marks only the secrets that a variable declared as such, so the text itself is looked at too."""
     if not content:
         return None
-    return secret(content, is_required=False) if content == SECRET or _HOLDS_A_SECRET.search(content) else Text(content)
+    return secret(content) if content == SECRET or _HOLDS_A_SECRET.search(content) else Text(content)
 
 
-def secret(content: str, is_required: bool = True) -> Secret:
-    return Secret(getattr(content, "fingerprint", None) or sha1(content), is_required)
+def secret(content: str) -> Secret:
+    masked = content if isinstance(content, Masked) else Masked(content)
+    return Secret(masked.fingerprint, isinstance(masked.value, str | None))
 
 
 def metadata(entries: Mapping[str, str]) -> dict[str, object]:
@@ -168,16 +170,18 @@ def metadata(entries: Mapping[str, str]) -> dict[str, object]:
 
 
 def intents(found: Found, facts: ResourceType, usual: Mapping[str, Intent], texts: Mapping[str, object]) -> Args:
-    """What the provider does today, unless Pulumi's options say otherwise.
+    """What the provider does today, unless the old program's options say otherwise, or may.
 
-    `texts` has the user data by aspect. One that is not copied is ignored, so that its absence changes nothing.
+    `texts` has the user data by aspect. One that is not copied is ignored, so that a slip in setting it costs nothing.
     """
     chosen = {}
     for aspect, intent in usual.items():
-        carriers = facts.aspects[aspect].find(found.values)
-        if isinstance(texts.get(aspect), Secret) or any(map(found.options.ignores, carriers)):
+        carriers, options = facts.aspects[aspect].find(found.values), found.options or Options()
+        wipes = intent is Intent.REPLACE or Effect.REBUILD in map(facts.effect_at, carriers)
+        may_be_ignored = found.options is None and facts.kind == "machine" and wipes
+        if may_be_ignored or isinstance(texts.get(aspect), Secret) or any(map(options.ignores, carriers)):
             intent = Intent.IGNORE
-        elif Intent.REPLACE in map(found.options.stamped, carriers):
+        elif Intent.REPLACE in map(options.stamped, carriers):
             intent = Intent.REPLACE
         chosen[aspect] = intent.value
     return chosen

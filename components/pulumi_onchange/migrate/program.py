@@ -13,6 +13,7 @@ IDS_FILE = "existing.json"
 TEXTS_FOLDER = "user-data"
 _ASIDE = ("existing", "existing_parts", "names")
 _WIDTH = 110
+STACK = "production"
 _HEAD = f'''\
 """Machines that `onchange migrate` found. MIGRATION.md says what to do next."""
 
@@ -22,6 +23,10 @@ from pathlib import Path
 import pulumi
 
 import pulumi_onchange as onchange
+
+# A second stack would manage the same machines, and destroying it would delete them.
+if pulumi.get_stack() != "{STACK}":
+    raise pulumi.RunError("This project is for one stack only. Use the stack that __main__.py names.")
 
 here = Path(__file__).parent
 # The ids and cloud names that they had. They can stay, also after a machine has been replaced or removed.
@@ -77,7 +82,7 @@ class Program:
             name += "-2"
         if isinstance(value, Secret):
             self.secrets[name] = value
-            return f'config.{"require" if value.is_required else "get"}_secret("{name}")'
+            return f'config.require_secret{"" if value.is_text else "_object"}("{name}")'
         self.files[f"{TEXTS_FOLDER}/{name}"] = value.content
         # Git must not change their line ends.
         self.files[".gitattributes"] = f"{TEXTS_FOLDER}/* -text\n"

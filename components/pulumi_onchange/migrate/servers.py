@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
-from ..catalog import paths
 from ..catalog.words import Intent
 from ..openstack.compute_group_args import ComputeGroupArgs, owned
 from ..openstack.nodes import ASSOCIATION, ATTACHMENT, PORT, SERVER, VOLUME
@@ -20,8 +19,7 @@ _PINNED = (
     "address on that network, remove them, or a replacement will fail after its delete."
 )
 UNKNOWN_USER_DATA = (
-    "The state has only a digest of the user data. Declare it before a server is replaced, or the next one will "
-    "lack it, and then take `ignore` off user_data."
+    "The state has only a digest of the user data, so the program reads it from the config, for the next servers."
 )
 
 
@@ -45,10 +43,16 @@ def take(harvest: Harvest) -> None:
         piece.args |= present(
             user_data=text, on_change=pieces.intents(server, harvest.estate.catalog[SERVER], usual, {"user_data": text})
         )
-        piece.notes += [UNKNOWN_USER_DATA] if is_digest else []
+        if is_digest:
+            piece.by_member["node_user_data", node] = pieces.secret(server.get("userData"))
+            piece.notes.append(UNKNOWN_USER_DATA)
         return piece
 
     for piece in pieces.grouped(harvest.each(harvest.estate.managed(SERVER), read)):
+        texts = {piece.args.get("node_user_data", {}).get(node) for node in piece.args["nodes"]}
+        if len(texts) == 1 and None not in texts:
+            piece.args["user_data"] = texts.pop()
+            del piece.args["node_user_data"]
         # The inventory has groups of these names.
         piece.name += (
             "-nodes" if pieces.label(piece.name) in ("all", "ungrouped", "login", "additional", "control") else ""
@@ -81,6 +85,8 @@ class Node:
         server, args = self._server, self._piece.args
         if not server.get("flavorName"):
             raise Unfit("its flavor no longer exists")
+        if server.get("personalities"):
+            raise Unfit("it has personality files, which cannot be imported, so the next server would lack them")
         zone = server.text("availabilityZoneHints") or server.text("availabilityZone")
         args |= self._root() | {"flavor": server.get("flavorName"), "networks": list(self._networks())}
         args |= present(
@@ -92,12 +98,10 @@ class Node:
             metadata=pieces.metadata({k: v for k, v in server.entries("metadata").items() if k != "access_ip"}) or None,
         )
         self._piece.by_member["pin_to", self._key] = zone.rpartition(":")[2] if ":" in zone else None
-        facts, taken = self._estate.catalog[SERVER], [*owned(cast(ComputeGroupArgs, args)), "personalities"]
+        facts, taken = self._estate.catalog[SERVER], owned(cast(ComputeGroupArgs, args))
         args |= present(instance_args=pieces.leftovers(server, facts, taken, {"securityGroups": ["default"]}) or None)
-        for path in filter(server.get, ("adminPass", "personalities")):
-            self._piece.notes.append(
-                f"{paths.snake(path)} is not copied. Give it in instance_args for the next servers."
-            )
+        if server.get("adminPass"):
+            self._piece.notes.append("admin_pass is not copied. Give it in instance_args for the next servers.")
         if server.get("powerState") not in (None, "active"):
             self._piece.notes.append(f"{self._key} is not running. It stays so, but a server that replaces it starts.")
         return self._piece

@@ -7,27 +7,16 @@ from functools import cache
 from typing import Any
 
 from ..catalog import Catalog, paths
-from ..catalog.fields import sha1
 from ..catalog.model import ResourceType
 from ..catalog.paths import Path
-from ..steps import SECRET, ReadError
+from ..steps import ReadError
 from .estate import Found
+from .secrets import Masked
 
 VERSION = 4
 _PULL = "`tofu state pull` or `terraform state pull`"
 _MODULE = re.compile(r'module\.([\w-]+)(?:\[("(?:[^"\\]|\\.)*"|\d+)\])?')
 _IDENTIFIER = re.compile(r"[\w-]+")
-
-
-class Masked(str):
-    """A secret. It still tells whether two machines have the same."""
-
-    fingerprint: str
-
-    def __new__(cls, secret: str) -> "Masked":
-        masked = super().__new__(cls, SECRET)
-        masked.fingerprint = sha1(secret)
-        return masked
 
 
 def matches(document: object) -> bool:
@@ -52,6 +41,10 @@ def read(name: str, document: Mapping[str, Any], catalog: Catalog) -> Iterator[F
             yield _found(resource, instance, catalog[token] if token else None)
 
 
+def sensitive_outputs(document: Mapping[str, Any]) -> list[Masked]:
+    return [Masked(own.get("value")) for own in (document.get("outputs") or {}).values() if own.get("sensitive")]
+
+
 def _found(resource: Mapping[str, Any], instance: Mapping[str, Any], facts: ResourceType | None) -> Found:
     kind, name, is_managed = resource["type"], resource["name"], resource["mode"] == "managed"
     if not (_IDENTIFIER.fullmatch(kind) and _IDENTIFIER.fullmatch(name)):
@@ -62,6 +55,9 @@ def _found(resource: Mapping[str, Any], instance: Mapping[str, Any], facts: Reso
     attributes = dict(instance.get("attributes") or {})
     for marks in instance.get("sensitive_attributes") or ():
         _mask(attributes, [mark["value"] if mark["type"] == "get_attr" else mark["value"]["value"] for mark in marks])
+    if kind == "random_password":
+        # An older state has no mark on what only the provider's schema calls sensitive.
+        _mask(attributes, ["result"])
     flaws = {"status": "it is tainted, so the next apply would replace it", "deposed": "it waits to be destroyed"}
     return Found(
         ".".join(filter(None, (resource.get("module"), own))) + index,
@@ -81,10 +77,13 @@ def _mask(holder: Any, steps: list[Any]) -> None:
     """An entry of a set is named by its value, so the whole set is masked."""
     members, step = paths.children(holder), steps[0] if steps else None
     for key in members if not isinstance(step, str | int) else [step] if step in members else ():
-        if isinstance(members[key], dict | list):
-            _mask(members[key], steps[1:] if key == step else [])
-        elif members[key] and isinstance(members[key], str) and members[key] != SECRET:
-            holder[key] = Masked(members[key])
+        member, rest = members[key], steps[1:] if key == step else []
+        # A block stands in a list and has the schema's keys. The keys of a map are as secret as its values.
+        is_whole_map = isinstance(member, dict) and isinstance(holder, dict) and not rest
+        if isinstance(member, dict | list) and not is_whole_map:
+            _mask(member, rest)
+        elif member and not isinstance(member, bool | Masked):
+            holder[key] = Masked(member)
 
 
 def _renamed(facts: ResourceType, value: Any, at: Path) -> Any:

@@ -50,9 +50,12 @@ def take(harvest: Harvest) -> None:
         for piece in pieces.grouped(singles):
             if (count := len(piece.args["existing"]) // len(piece.args["subnets"])) > 1:
                 piece.args["vsi_per_subnet"] = count
-            if _is_of_the_module(block) and sum(one.type == INSTANCE for one in piece.taken) == len(block):
-                vsi_services.add(harvest.estate, piece)
-            harvest.add(piece)
+            try:
+                if _is_of_the_module(block) and sum(one.type == INSTANCE for one in piece.taken) == len(block):
+                    vsi_services.add(harvest.estate, piece)
+                harvest.add(piece)
+            except Unfit as reason:
+                harvest.reasons |= dict.fromkeys(piece.taken, f"among its load balancers and groups, {reason}")
 
 
 def _is_of_the_module(block: list[Found]) -> bool:

@@ -58,7 +58,7 @@ def name_of(source: Path | str) -> str:
     return "Standard input" if str(source) == STDIN else str(source)
 
 
-def documents_in(source: Path | str, advice: str) -> list[Json]:
+def documents_in(source: Path | str, advice: str, mask: parts.Mask | None = None) -> list[Json]:
     name, is_stdin = name_of(source), str(source) == STDIN
     too_large = ReadError(f"{name} is over the limit of {MAX_BYTES:,} bytes.")
     if not is_stdin and Path(source).stat().st_size > MAX_BYTES:
@@ -70,7 +70,7 @@ def documents_in(source: Path | str, advice: str) -> list[Json]:
             if len(data) > MAX_BYTES:
                 raise too_large
     try:
-        return list(parts.documents(data.decode(json.detect_encoding(data))))
+        return list(parts.documents(data.decode(json.detect_encoding(data)), mask))
     except UnicodeDecodeError as error:
         raise ReadError(f"{name} is not Unicode text, at byte {error.start:,}. {advice}") from None
     except json.JSONDecodeError as error:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..catalog import paths
@@ -11,24 +11,27 @@ from .model import Notice, Resource, Step
 from .values import SECRET
 
 Json = Any
+Mask = Callable[[Mapping[str, Json]], str]
 _SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
 _SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
 _NOT_SPACE = re.compile(r"\S")
 _URN = re.compile(r"urn:pulumi:.*?::.*?::.*?::", re.DOTALL)
 
 
-def documents(text: str) -> Iterator[Json]:
+def documents(text: str, mask: Mask | None = None) -> Iterator[Json]:
     """Each JSON document in the text, with its secrets masked."""
+
+    def masked(mapping: dict[str, Json]) -> Json:
+        if mapping.get(_SIGNATURE_KEY) != _SECRET_SIGNATURE:
+            return mapping
+        return mask(mapping) if mask else SECRET
+
     # The hook slows parsing, so only text that has a secret pays for it.
-    decoder = json.JSONDecoder(object_hook=_masked if _SECRET_SIGNATURE in text else None)
+    decoder = json.JSONDecoder(object_hook=masked if _SECRET_SIGNATURE in text else None)
     position = 0
     while start := _NOT_SPACE.search(text, position):
         document, position = decoder.raw_decode(text, start.start())
         yield document
-
-
-def _masked(mapping: dict[str, Json]) -> Json:
-    return SECRET if mapping.get(_SIGNATURE_KEY) == _SECRET_SIGNATURE else mapping
 
 
 def urn(text: str) -> str:

@@ -55,6 +55,7 @@ def pool_deletes_first(it: Subject, facts: ResourceType) -> Iterator[Finding]:
 def volume_deleted(it: Subject, facts: ResourceType) -> Iterator[Finding]:
     certain = {path for path, _ in it.find(facts.deletes_data) if not it.is_unknown(path)}
     for path in facts.deleting_flags(it.inputs):
-        if path in certain:
+        # Where our component ignores a block, the pack sees what an import read, which has a source for any disk.
+        if path in certain and not (it.is_ours and it.options.ignores(path[:1])):
             text = "replacing the machine would delete a volume that should outlive it."
             yield Finding(text, [f"Set {show(path)} to false."])

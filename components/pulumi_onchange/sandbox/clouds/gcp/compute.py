@@ -130,8 +130,9 @@ class Instance(Linked):
             raise CloudError("this change needs the instance to stop: set allow_stopping_for_update")
         if _BOOT_SIZE in changes and paths.get(news, _BOOT_SIZE) < (paths.get(record.state, _BOOT_SIZE) or _IMAGE_GB):
             raise CloudError("a boot disk cannot shrink")
-        if "metadataStartupScript" not in news:
-            record.state.pop("metadataStartupScript", None)
+        if "metadataStartupScript" not in news and (script := record.state.pop("metadataStartupScript", None)):
+            # The cloud has it in the metadata either way, and an update that leaves that alone keeps it.
+            record.state.setdefault("metadata", {})["startup-script"] = script
 
     def view(self, record: Record, held: State, store: Store) -> State:
         state = record.state
