@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.toolchain import cache_dir, cached, conda_prefix
 
 from .progress import step

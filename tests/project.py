@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from pulumi_onchange.catalog.words import Effect, worst
+from pulumi_onchange.common.words import Effect, worst
 from tests.samples import ROOT
 
 _PRELUDE = """\

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pulumi_onchange.catalog.words import Effect
-from pulumi_onchange.review.changes import Change
+from pulumi_onchange.common.words import Effect
 from pulumi_onchange.review.gate import Gate
+from pulumi_onchange.review.grade.changes import Change
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ("slurm", "gke", "landing-zone", "gce", "bare-metal")

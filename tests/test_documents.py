@@ -5,8 +5,9 @@ import json
 import pytest
 
 from pulumi_onchange import ArgumentError, landing_zone_sets, settings
-from pulumi_onchange.core import user_data, yaml_text
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common import yaml_text
+from pulumi_onchange.common.errors import ToolError
+from pulumi_onchange.component import user_data
 from pulumi_onchange.policy.config import Config
 
 _CHAIN = "".join(f"k{n + 1}: &k{n + 1} {'[' * 40}*k{n}{']' * 40}\n" for n in range(30))

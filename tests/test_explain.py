@@ -1,7 +1,7 @@
 import pytest
 
 from pulumi_onchange.catalog import builtin
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.explain import explain
 
 

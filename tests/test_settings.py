@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from pulumi_onchange import documents, settings
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange import settings
+from pulumi_onchange.common import documents
+from pulumi_onchange.common.errors import ToolError
 from tests.samples import gate_level
 
 TOKEN = "acme:index/box:Box"

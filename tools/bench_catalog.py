@@ -17,7 +17,7 @@ _STACK = "gce"
 def _package(folder: Path, whole: bool) -> Path:
     """A compiled copy, as an installed package is."""
     copy = shutil.copytree(ROOT / "components" / "pulumi_onchange", folder / "pulumi_onchange")
-    for file in (copy / "catalog").glob("*.json"):
+    for file in (copy / "catalog").glob("data/*/*.json"):
         document = json.loads(file.read_bytes())
         if not whole and (document.get("stays_raw") or "types" not in document):
             file.unlink()

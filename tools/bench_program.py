@@ -51,7 +51,7 @@ def loop() -> None:
 
 def tuned() -> None:
     """The loop, with the settings that a component gives to the whole program."""
-    from pulumi_onchange.register import debug_lines, sdk_internals
+    from pulumi_onchange.runtime.sdk_patches import debug_lines, sdk_internals
 
     sdk_internals.collect_garbage_less_often()
     debug_lines.send_in_batches()

@@ -5,9 +5,9 @@ import json
 import sys
 from collections.abc import Iterator
 
-from pulumi_onchange.catalog.words import Effect
-from pulumi_onchange.rollout.budget import Budget, Unit
-from pulumi_onchange.rollout.care import Commands, Host
+from pulumi_onchange.common.words import Effect
+from pulumi_onchange.rollout.drivers import Commands, Host
+from pulumi_onchange.rollout.scheduler import Budget, ScheduledMember
 
 from .workbench import Workbench
 
@@ -60,18 +60,20 @@ def on_the_engine(bench: Workbench) -> list[dict[str, str]]:
 
 def without_the_engine(bench: Workbench) -> list[dict[str, str]]:
     """The same scheduler and commands, called directly. No server is there to be replaced."""
-    cares, journal = [Commands(*_commands(bench))], bench.sandbox.cloud.store.journal
+    drivers, journal = [Commands(*_commands(bench))], bench.sandbox.cloud.store.journal
     before = len(journal.read_text().splitlines())
 
-    async def see_through(budget: Budget, unit: Unit) -> None:
-        async with budget.turn(unit):
-            await budget.disturb(unit, Effect.REPLACE)
-            await budget.recover(unit)
+    async def see_through(budget: Budget, scheduled: ScheduledMember) -> None:
+        async with budget.turn(scheduled):
+            await budget.disturb(scheduled, Effect.REPLACE)
+            await budget.recover(scheduled)
 
     async def roll() -> None:
         budget = Budget(LIMIT)
-        budget.units += [Unit("The demo", Host(node, node, "", lambda _: None), cares, 300) for node in NODES]
-        await asyncio.gather(*(see_through(budget, unit) for unit in budget.units))
+        budget.members += [
+            ScheduledMember("The demo", Host(node, node, "", lambda _: None), drivers, 300) for node in NODES
+        ]
+        await asyncio.gather(*(see_through(budget, scheduled) for scheduled in budget.members))
 
     asyncio.run(roll())
     return [json.loads(line) for line in journal.read_text().splitlines()[before:]]

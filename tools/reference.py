@@ -10,9 +10,9 @@ from typing import Any
 import pulumi
 from pulumi.provider.experimental.analyzer import Analyzer
 
-from pulumi_onchange.catalog import paths
-from pulumi_onchange.core.component import Component
-from pulumi_onchange.core.shapes import members_of
+from pulumi_onchange.common import paths
+from pulumi_onchange.component.base import Component
+from pulumi_onchange.component.shapes import members_of
 from pulumi_onchange.ibm.landing_zone import LandingZoneArgs, LandingZoneVsi
 from pulumi_onchange.ibm.vsi_set_args import VsiSettings
 from pulumi_onchange.openstack.slurm_cluster_args import ControlNode, NodeGroup, NodeSettings, SlurmClusterArgs

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import semver
 
-from pulumi_onchange.register.engine import HOOKS_CLI
+from pulumi_onchange.runtime.engine import HOOKS_CLI
 from pulumi_onchange.sandbox.session import Sandbox, open_sandbox
 
 ROOT = Path(__file__).parent.parent

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from .catalog.words import Effect as Effect
-    from .catalog.words import Intent as Intent
-    from .core.arguments import ArgumentError as ArgumentError
+    from .common.words import Effect as Effect
+    from .common.words import Intent as Intent
     from .gcp.instance_set import GceInstanceSet as GceInstanceSet
     from .gcp.instance_set_args import GceInstanceSetArgs as GceInstanceSetArgs
     from .gcp.node_pool import GkeNodePool as GkeNodePool
@@ -31,18 +30,19 @@ if TYPE_CHECKING:
     from .openstack.inventory import merge_inventories as merge_inventories
     from .openstack.slurm_cluster import SlurmCluster as SlurmCluster
     from .openstack.slurm_cluster_args import SlurmClusterArgs as SlurmClusterArgs
-    from .register.raw import attest as attest
-    from .register.raw import lifecycle as lifecycle
+    from .runtime.errors import ArgumentError as ArgumentError
+    from .runtime.raw import attest as attest
+    from .runtime.raw import lifecycle as lifecycle
 else:
 
     def _modules() -> dict[str, str]:
-        """A cloud's package is named like its catalog file, and lists its own names in EXPORTS."""
+        """A cloud's package is named like its folder in the catalog, and lists its own names in EXPORTS."""
         exports = {
-            "catalog.words": ["Effect", "Intent"],
-            "core.arguments": ["ArgumentError"],
-            "register.raw": ["attest", "lifecycle"],
+            "common.words": ["Effect", "Intent"],
+            "runtime.errors": ["ArgumentError"],
+            "runtime.raw": ["attest", "lifecycle"],
         }
-        for cloud in sorted(file.stem for file in Path(__file__).with_name("catalog").glob("*.json")):
+        for cloud in sorted(folder.name for folder in Path(__file__).with_name("catalog").glob("data/*")):
             if cloud.isidentifier() and find_spec(f"{__name__}.{cloud}"):
                 own = getattr(import_module(f".{cloud}", __name__), "EXPORTS", {})
                 exports |= {f"{cloud}.{module}": names for module, names in own.items()}
@@ -58,4 +58,4 @@ else:
 
     # A program that imports the package may have lost its last component, whose volumes still need looking after.
     if (_sdk := sys.modules.get("pulumi.runtime")) and _sdk.get_root_resource():
-        import_module(".register.ending", __name__).watch()
+        import_module(".runtime.end_of_program", __name__).watch()

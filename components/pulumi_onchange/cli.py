@@ -14,12 +14,12 @@ from typer import Argument, Option
 
 from . import __version__, settings
 from .audit.command import audit
-from .errors import ToolError
+from .common.errors import ToolError
 from .flags import StrictCommand
 from .migrate.command import migrate
 from .operate.command import apply, inventory, roll, status
+from .pulumi_io import ReadError
 from .review.command import review
-from .steps import ReadError
 
 app = typer.Typer(
     help=f"pulumi-onchange {__version__}: decide what a change does to a machine, and see it before it happens.",

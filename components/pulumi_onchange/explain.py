@@ -3,13 +3,14 @@
 import difflib
 from collections.abc import Iterator
 
-from .catalog import Catalog, paths
+from .catalog import Catalog
 from .catalog.conditions import Case
 from .catalog.fields import Field
 from .catalog.model import ResourceType
-from .catalog.paths import Path
-from .catalog.words import Effect
-from .errors import ToolError
+from .common import paths
+from .common.errors import ToolError
+from .common.paths import Path
+from .common.words import Effect
 
 _MEANINGS = {
     Effect.NONE: "the edit is dropped",

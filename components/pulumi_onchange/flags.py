@@ -6,7 +6,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
-from .errors import ToolError
+from .common.errors import ToolError
 
 
 class StrictCommand(TyperCommand):

@@ -12,13 +12,13 @@ from pulumi.provider.experimental.analyzer import Analyzer, ComponentDefinition
 from pulumi.provider.experimental.component import ComponentProvider
 
 from . import BareMetalServer, __version__
-from .core.component import Component, exported_components
+from .component.base import Component, exported_components
 from .ibm.agents import VsiAgents
 from .ibm.interpreter import require_interpreter
 from .ibm.vsi_set_args import VsiSettings
 from .openstack.slurm_cluster_args import NodeSettings
 from .plugin_server import listen
-from .register.raw import mend_after_transforms
+from .runtime.raw import mend_after_transforms
 
 COMPONENTS = exported_components()
 _own_docstring = Analyzer.get_docstring

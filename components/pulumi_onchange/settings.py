@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import documents
 from .catalog import Catalog, builtin
 from .catalog import patterns as type_patterns
-from .catalog.words import Effect
-from .errors import ToolError
+from .common import documents
+from .common.errors import ToolError
+from .common.words import Effect
 
 VARIABLE = "ONCHANGE_CONFIG"
 """Names the file where no flag can, as for the pack, which the engine starts."""

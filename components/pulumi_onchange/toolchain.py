@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from .errors import ToolError
+from .common.errors import ToolError
 
 
 def cache_dir() -> Path:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pulumi_onchange.catalog import builtin, paths
+from pulumi_onchange.catalog import builtin
 from pulumi_onchange.catalog.model import ResourceType
-from pulumi_onchange.catalog.paths import Path
+from pulumi_onchange.common import paths
+from pulumi_onchange.common.paths import Path
 
 from .schema import Values
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import grpc
 import msgpack
 
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.toolchain import conda_prefix
 
 from . import protocol, schema

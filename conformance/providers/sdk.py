@@ -13,7 +13,7 @@ from typing import Any
 import pulumi
 from pulumi._types import input_type_py_to_pulumi_names
 
-from pulumi_onchange.catalog.paths import Path
+from pulumi_onchange.common.paths import Path
 
 
 def tokens(package: str) -> set[str]:

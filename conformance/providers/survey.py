@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from pulumi_onchange.catalog import paths
 from pulumi_onchange.catalog.conditions import Sides
 from pulumi_onchange.catalog.fields import Field
 from pulumi_onchange.catalog.model import Outcome, ResourceType
-from pulumi_onchange.catalog.paths import Path
-from pulumi_onchange.catalog.words import Effect
+from pulumi_onchange.common import paths
+from pulumi_onchange.common.paths import Path
+from pulumi_onchange.common.words import Effect
 
 from .catalogued import Names, resource_types
 from .plugin import Provider, running

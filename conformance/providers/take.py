@@ -8,13 +8,13 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib.resources import files
-from pathlib import Path as File
 from typing import Any
 
-from pulumi_onchange.catalog import Catalog, paths
-from pulumi_onchange.catalog.paths import Path
-from pulumi_onchange.catalog.words import Effect, worst
+from pulumi_onchange.catalog import Catalog
+from pulumi_onchange.catalog.table import data_files
+from pulumi_onchange.common import paths
+from pulumi_onchange.common.paths import Path
+from pulumi_onchange.common.words import Effect, worst
 
 from . import aws, google, layout, openstack, sdk
 from .catalogued import spelling
@@ -102,7 +102,7 @@ def main(cloud_name: str, *kinds: str) -> None:
     samples = {kind: replace(cloud.SAMPLES[kind], copies=()) for kind in kinds or cloud.SAMPLES}
     with running(cloud.PROVIDER) as plugin:
         evidence = probe(plugin, samples, wanted=lambda kind, path: True)
-    for file in File(str(files("pulumi_onchange.catalog"))).glob("*.json"):
+    for file in data_files():
         document = json.loads(file.read_bytes())
         for token, entry in document.get("types", {}).items():
             if entry.get("terraform") in evidence:

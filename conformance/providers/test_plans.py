@@ -9,7 +9,7 @@ from conformance.providers.catalogued import resource_types
 from conformance.providers.probe import Edit, Plan
 from conformance.providers.survey import Survey, is_witness
 from pulumi_onchange.catalog import builtin
-from pulumi_onchange.catalog.words import Effect
+from pulumi_onchange.common.words import Effect
 
 KINDS = [*aws.SAMPLES, *google.SAMPLES, *openstack.SAMPLES]
 

@@ -2,7 +2,8 @@ import json
 
 from conformance.providers import layout, sdk
 from conformance.providers.take import take
-from pulumi_onchange.catalog import builtin, paths
+from pulumi_onchange.catalog import builtin
+from pulumi_onchange.common import paths
 
 VOLUME = "aws:ebs/volume:Volume"
 

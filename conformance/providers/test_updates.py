@@ -5,7 +5,7 @@ import pytest
 from conformance.providers import aws
 from conformance.providers.plugin import running
 from conformance.providers.probe import Edit, Plan, Prober
-from pulumi_onchange.catalog.words import Effect
+from pulumi_onchange.common.words import Effect
 
 
 @pytest.fixture(scope="module")

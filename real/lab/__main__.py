@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 
 from .. import toolchain
 from . import install

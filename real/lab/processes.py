@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 
 from .. import debian
 from . import config

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from pulumi_onchange.catalog.intents import Options
-from pulumi_onchange.catalog.paths import camel
+from pulumi_onchange.common.paths import camel
 from tests.samples import ROOT, arguments
 
 VOLUMES = {"data": {"size": 10}}

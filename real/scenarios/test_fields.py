@@ -1,7 +1,7 @@
 """A plan calls each of these an update. Only Nova's log tells which of them restart a server, or wipe it."""
 
 from pulumi_onchange import catalog
-from pulumi_onchange.catalog import paths
+from pulumi_onchange.common import paths
 from real.scenarios.both import on_both_clouds
 from real.witnesses.witness import SERVER
 

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from pulumi_onchange.catalog.words import Effect
-from pulumi_onchange.rollout.budget import Budget, Unit
-from pulumi_onchange.rollout.care import Health, Host, RolloutError
+from pulumi_onchange.common.words import Effect
+from pulumi_onchange.rollout.drivers import Health, Host, RolloutError
+from pulumi_onchange.rollout.scheduler import Budget, ScheduledMember
 from pulumi_onchange.rollout.slurm import REASON, Slurm
 
 from ..waiting import until
@@ -30,12 +30,15 @@ def roll(slurm, change=lambda: None, on_progress=lambda line: None, timeout=120)
             on_progress(line)
 
     async def update():
-        budget, unit = Budget(1), Unit("The group", Host("a", "a", "", say), [Slurm(slurm.via)], timeout)
-        budget.units.append(unit)
-        async with budget.turn(unit):
-            await budget.disturb(unit, Effect.REPLACE)
+        budget, scheduled = (
+            Budget(1),
+            ScheduledMember("The group", Host("a", "a", "", say), [Slurm(slurm.via)], timeout),
+        )
+        budget.members.append(scheduled)
+        async with budget.turn(scheduled):
+            await budget.disturb(scheduled, Effect.REPLACE)
             change()
-            await budget.recover(unit)
+            await budget.recover(scheduled)
 
     asyncio.run(update())
     return said
@@ -96,7 +99,7 @@ def test_timeouts_leave_the_job_alone_and_a_retry_finishes(slurm):
 
 
 def test_a_node_that_slurm_does_not_know_is_not_taken_for_drained(slurm):
-    care, host = Slurm(slurm.via), Host("b", "b", "", print)
-    assert asyncio.run(care.health(host)) is Health.SET_ASIDE
+    driver, host = Slurm(slurm.via), Host("b", "b", "", print)
+    assert asyncio.run(driver.health(host)) is Health.SET_ASIDE
     with pytest.raises(RolloutError, match="Slurm has no node named b"):
-        asyncio.run(care.drain(host, Effect.REPLACE))
+        asyncio.run(driver.drain(host, Effect.REPLACE))

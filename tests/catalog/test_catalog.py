@@ -5,7 +5,7 @@ import pytest
 
 from conformance.providers import sdk
 from pulumi_onchange import catalog
-from pulumi_onchange.catalog import paths
+from pulumi_onchange.common import paths
 
 TYPES = catalog.builtin()
 WITH_SDK = [

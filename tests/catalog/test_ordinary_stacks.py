@@ -3,9 +3,10 @@
 import pytest
 
 from conformance.providers import sdk
-from pulumi_onchange.catalog import builtin, paths
+from pulumi_onchange.catalog import builtin
 from pulumi_onchange.catalog.conditions import Sides
-from pulumi_onchange.catalog.words import worst
+from pulumi_onchange.common import paths
+from pulumi_onchange.common.words import worst
 
 CATALOG = builtin()
 DISK, CLUSTER = "gcp:compute/disk:Disk", "gcp:container/cluster:Cluster"

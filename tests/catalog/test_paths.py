@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulumi_onchange.catalog import paths
+from pulumi_onchange.common import paths
 from pulumi_onchange.sandbox.planning import apply
 
 KEYS = st.text('ab-_.[]" ', min_size=1, max_size=4)

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from pulumi_onchange.cli import app
 from pulumi_onchange.operate.health import Condition
-from pulumi_onchange.review import as_json
-from pulumi_onchange.review.components import Deferred
+from pulumi_onchange.pulumi_io import Violation
 from pulumi_onchange.review.findings import Waived
-from pulumi_onchange.steps import Violation
+from pulumi_onchange.review.grade.components import Deferred
+from pulumi_onchange.review.render import as_json
 from tests.docs.pages import PAGES
 from tests.docs.test_reference import rows
 from tests.docs.transcripts import is_shown, steps

@@ -7,7 +7,7 @@ import pytest
 
 from pulumi_onchange import settings
 from pulumi_onchange.catalog import builtin
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.policy.config import Config
 from pulumi_onchange.policy.judge import Declared, Docket, Judge
 from pulumi_onchange.policy.rules import RULES

@@ -43,7 +43,7 @@ def test_the_effects_and_each_aspects_intents():
         for kind, aspect, intents in rows("docs/concepts/intents.md", "Intents")[1]
     }
     assert listed == {
-        (c.__name__, aspect): list(its) for c in COMPONENTS for aspect, its in c._blueprint.aspects.items()
+        (c.__name__, aspect): list(its) for c in COMPONENTS for aspect, its in c._definition.aspects.items()
     }
 
 

@@ -167,7 +167,7 @@ def test_a_new_key_pair_can_be_deferred(project):
 @pytest.mark.parametrize(("organization", "names"), [("acme", 1), ("organization", 2)])
 def test_a_state_that_cannot_be_read_stops_the_update(project, organization, names):
     unreadable = f"""
-from pulumi_onchange.register import sdk_internals
+from pulumi_onchange.runtime.sdk_patches import sdk_internals
 pulumi.get_organization, ask = lambda: {organization!r}, sdk_internals.ask
 def failing(function, **arguments):
     if "stackName" in arguments:

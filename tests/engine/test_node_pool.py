@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import pulumi_gcp
 
 from pulumi_onchange import catalog
-from pulumi_onchange.catalog import paths
-from pulumi_onchange.core.shapes import members_of
+from pulumi_onchange.common import paths
+from pulumi_onchange.component.shapes import members_of
 from tests.samples import Code, component
 
 POOL = catalog.builtin()["gcp:container/nodePool:NodePool"]

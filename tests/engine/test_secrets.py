@@ -10,7 +10,7 @@ import pulumi
 import pytest
 
 import pulumi_onchange
-from pulumi_onchange.core.shapes import members_of
+from pulumi_onchange.component.shapes import members_of
 from tests.samples import BALANCER, component, secret
 
 # Pulumi cannot encrypt a resource's id, and the providers make ids of these.

@@ -3,7 +3,7 @@ import pulumi_gcp
 import pytest
 
 from pulumi_onchange import GkeNodePool, GkeNodePoolArgs
-from pulumi_onchange.core.shapes import members_of
+from pulumi_onchange.component.shapes import members_of
 from tests.samples import arguments
 
 

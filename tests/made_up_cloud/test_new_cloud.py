@@ -1,4 +1,4 @@
-"""A new cloud is new files alone: its catalog, its component and its sandbox habits."""
+"""A new cloud is new files alone: its catalog, its component and its sandbox provider."""
 
 import json
 import os

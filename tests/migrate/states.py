@@ -4,8 +4,8 @@ import json
 import re
 
 from pulumi_onchange import catalog
-from pulumi_onchange.catalog import paths
 from pulumi_onchange.catalog.fields import sha1
+from pulumi_onchange.common import paths
 from tests.samples import raw, raw_gce, raw_pool, raw_server, ref
 
 SINGULAR = {

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from tests.migrate.states import entry, gce, marked, server, state
 
 CANARY = "s3cr3t-canary"

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import pytest
 
-from pulumi_onchange.catalog import paths
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common import paths
+from pulumi_onchange.common.errors import ToolError
 from tests.migrate import states
 from tests.migrate.states import entry, gce, marked, server, state
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from pulumi_onchange import ArgumentError, SlurmCluster, SlurmClusterArgs
-from pulumi_onchange.core.shapes import members_of
+from pulumi_onchange.component.shapes import members_of
 from pulumi_onchange.openstack.slurm_cluster_args import ControlNode, NodeGroup
 from pulumi_onchange.openstack.slurm_cluster_control import mounting
 from pulumi_onchange.openstack.slurm_cluster_groups import groups_of

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from pulumi_onchange import ArgumentError, inventory_yaml
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.operate import ansible
 from pulumi_onchange.operate.inventory import Group
 

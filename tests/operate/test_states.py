@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from pulumi_onchange.catalog import builtin
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.operate import ansible, choice, inventory, status
 from pulumi_onchange.operate.fleet import Fleet
-from pulumi_onchange.operate.roll import intents_in
-from pulumi_onchange.steps import SECRET, export
+from pulumi_onchange.operate.roll.run import intents_in
+from pulumi_onchange.pulumi_io import SECRET, export
 from tests.samples import ROOT
 
 BIN = Path(sys.executable).parent

@@ -5,30 +5,33 @@ import sys
 
 from pulumi_onchange import ComputeGroup, Intent, catalog
 from pulumi_onchange.catalog.intents import stamp
-from pulumi_onchange.plan import planner, refusals, wishes
-from pulumi_onchange.plan.deployed import Past, Stack, State, Stored
+from pulumi_onchange.plan import planner, resolved_intents
 from pulumi_onchange.plan.layout import Site
+from pulumi_onchange.plan.prior.state import PriorComponent, Stack, State, Stored
+from pulumi_onchange.plan.safety import refusals
 from tests.samples import arguments
 
 GROUP = "urn:pulumi:dev::p::onchange:index:ComputeGroup::a"
 SERVER = "openstack:compute/instance:Instance"
 
 
-def plan(past=None, **more):
-    blueprint, spec = ComputeGroup._blueprint, arguments("ComputeGroup", **more)
-    layout = blueprint.layout(Site("a", "p/dev"), spec)
-    wanted = wishes.of(blueprint.aspects, layout, spec.get("on_change", {}))
-    return planner.plan(catalog.builtin(), SERVER, layout, wanted, past or Past(Stack()))
+def plan(prior=None, **more):
+    definition, spec = ComputeGroup._definition, arguments("ComputeGroup", **more)
+    layout = definition.layout(Site("a", "p/dev"), spec)
+    wanted = resolved_intents.of(definition.aspects, layout, spec.get("on_change", {}))
+    return planner.plan(catalog.builtin(), SERVER, layout, wanted, prior or PriorComponent(Stack()))
 
 
-def past(finished_id, **outputs):
+def prior(finished_id, **outputs):
     group = Stored(GROUP, lambda: State({"instance_ids": {"n0": finished_id}}))
     server = Stored(GROUP.replace("::a", f"${SERVER}::a-n0"), lambda: State({"id": "s-1", **outputs}))
-    return Past(Stack([group, server]), group, {server.key: server}, {"n0": group})
+    return PriorComponent(Stack([group, server]), group, {server.key: server}, {"n0": group})
 
 
 def test_the_plan_and_the_rollout_import_no_sdk():
-    modules = ", ".join(f"pulumi_onchange.{name}" for name in ("plan.refusals", "plan.record", "rollout.budget"))
+    modules = ", ".join(
+        f"pulumi_onchange.{name}" for name in ("plan.safety.refusals", "plan.outputs", "rollout.scheduler")
+    )
     script = f"import sys, {modules}; print([m for m in sys.modules if m.partition('.')[0] == 'pulumi'])"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
 
@@ -42,7 +45,7 @@ def test_an_intent_becomes_options_and_stamps():
 
 
 def test_a_roll_releases_the_named_members_and_no_other(monkeypatch):
-    for name, value in wishes.roll_environment(["a-n1"], {"image": Intent.IN_PLACE}).items():
+    for name, value in resolved_intents.roll_environment(["a-n1"], {"image": Intent.IN_PLACE}).items():
         monkeypatch.setenv(name, value)
     held, released = (m.machine.options for m in plan(nodes=["n0", "n1"], ignore_image_changes=True).members)
     assert ("imageId" in held.ignore, held.released) == (True, ())
@@ -50,13 +53,13 @@ def test_a_roll_releases_the_named_members_and_no_other(monkeypatch):
 
 
 def test_only_a_machine_that_no_finished_update_has_seen_is_replaced_for_an_error():
-    assert plan(past("s-0")).members[0].machine.replace_if_unfinished
-    assert not plan(past("s-0", created="today")).members[0].machine.replace_if_unfinished
-    assert not plan(past("s-1")).members[0].machine.replace_if_unfinished
+    assert plan(prior("s-0")).members[0].machine.replace_if_unfinished
+    assert not plan(prior("s-0", created="today")).members[0].machine.replace_if_unfinished
+    assert not plan(prior("s-1")).members[0].machine.replace_if_unfinished
 
 
 def test_an_error_state_is_not_sent_back_as_an_input_and_is_warned_of():
-    assert "powerState" in plan(past("s-1", powerState="shutoff")).members[0].machine.options.ignore
-    broken = plan(past("s-1", powerState="error"))
+    assert "powerState" in plan(prior("s-1", powerState="shutoff")).members[0].machine.options.ignore
+    broken = plan(prior("s-1", powerState="error"))
     assert "powerState" not in broken.members[0].machine.options.ignore
     assert list(refusals.warnings(broken)) == ["a-n0 was in an error state at the last refresh."]

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.policy import bundle, team_catalog
 from tests.samples import ROOT
 

@@ -5,9 +5,10 @@ from datetime import date
 
 import pytest
 
-from pulumi_onchange.catalog import builtin, paths
+from pulumi_onchange.catalog import builtin
 from pulumi_onchange.catalog.intents import stamp
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common import paths
+from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.policy import config, waivers
 from pulumi_onchange.policy.config import Config
 from pulumi_onchange.policy.judge import Declared, Docket, Judge

@@ -1,9 +1,9 @@
 """Saved previews in the shape that the engine writes, for sizes and contents that are slow to deploy."""
 
 from pulumi_onchange.catalog import builtin
+from pulumi_onchange.pulumi_io import digest
 from pulumi_onchange.review.gate import Gate
 from pulumi_onchange.review.report import Report
-from pulumi_onchange.steps import digest
 
 SERVER = "openstack:compute/instance:Instance"
 PORT = "openstack:networking/port:Port"

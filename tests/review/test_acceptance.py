@@ -1,7 +1,7 @@
 from pulumi_onchange import Effect
-from pulumi_onchange.catalog.paths import UNKNOWN
-from pulumi_onchange.review import sentences
-from pulumi_onchange.steps import SECRET
+from pulumi_onchange.common.paths import UNKNOWN
+from pulumi_onchange.pulumi_io import SECRET
+from pulumi_onchange.review.render import sentences
 from tests.review.steps import GROUP, preview, replacement, review, step, urn, wipe
 
 IMAGE = "openstack:images/image:Image"

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from pulumi_onchange import cli
-from pulumi_onchange.steps import SECRET, files
+from pulumi_onchange.pulumi_io import SECRET, files
 from tests.review.steps import GCE, GROUP, VOLUME, preview, same, step, update, urn, wipe
 
 WAIVED = {"rule": "rule", "urn": urn("a"), "level": "advisory", "message": "a: no.\nWaived until 2099-01-31: Moving."}

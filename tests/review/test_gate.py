@@ -3,10 +3,10 @@
 import pytest
 
 from pulumi_onchange import settings
-from pulumi_onchange.errors import ToolError
+from pulumi_onchange.common.errors import ToolError
+from pulumi_onchange.pulumi_io import digest
 from pulumi_onchange.review.gate import Gate
 from pulumi_onchange.review.report import Report
-from pulumi_onchange.steps import digest
 from tests.review.steps import GROUP, PORT, SERVER, VOLUME, preview, replacement, same, step, update, urn, wipe
 from tests.samples import gate_level
 

@@ -3,10 +3,11 @@
 import pytest
 
 from pulumi_onchange import Effect
-from pulumi_onchange.catalog import builtin, paths
-from pulumi_onchange.catalog.paths import UNKNOWN
-from pulumi_onchange.review.rows import change_rows
-from pulumi_onchange.steps import SECRET
+from pulumi_onchange.catalog import builtin
+from pulumi_onchange.common import paths
+from pulumi_onchange.common.paths import UNKNOWN
+from pulumi_onchange.pulumi_io import SECRET
+from pulumi_onchange.review.render.rows import change_rows
 from tests.review.steps import GCE, PORT, SERVER, VOLUME, preview, replacement, review, same, step, update, urn
 
 RELOAD = "pulumi-python:dynamic/onchange:OsReload"

@@ -1,6 +1,6 @@
 import pytest
 
-from pulumi_onchange.review import as_json, sentences
+from pulumi_onchange.review.render import as_json, sentences
 from tests.review.steps import GROUP, PORT, preview, replacement, review, same, step, update, urn, wipe
 
 G = urn("g", GROUP)

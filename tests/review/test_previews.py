@@ -5,8 +5,8 @@ import json
 import pytest
 
 from pulumi_onchange import settings
+from pulumi_onchange.pulumi_io import ReadError
 from pulumi_onchange.review import previews
-from pulumi_onchange.steps import ReadError
 from tests.review.steps import preview, wipe
 
 

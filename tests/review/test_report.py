@@ -9,10 +9,10 @@ from rich.console import Console
 
 from pulumi_onchange import Effect
 from pulumi_onchange.catalog import builtin
-from pulumi_onchange.review import markdown, text
+from pulumi_onchange.pulumi_io import ReadError, read_preview
+from pulumi_onchange.review.render import markdown, text
+from pulumi_onchange.review.render.rows import change_rows, deferred_rows
 from pulumi_onchange.review.report import Report
-from pulumi_onchange.review.rows import change_rows, deferred_rows
-from pulumi_onchange.steps import ReadError, read_preview
 from tests.review.steps import preview, review, update, wipe
 
 HOSTILE = st.lists(

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from pulumi_onchange import Effect
-from pulumi_onchange.rollout.budget import Budget, Unit
-from pulumi_onchange.rollout.care import Commands, Health, Host, RolloutError
+from pulumi_onchange.rollout.drivers import Commands, Health, Host, RolloutError
+from pulumi_onchange.rollout.scheduler import Budget, ScheduledMember
 
 
 class Fleet:
@@ -16,7 +16,9 @@ class Fleet:
 
     def __init__(self, limit, names, timeout=30):
         self.budget, self.log, self.down, self.aside, self.held = Budget(limit), [], set(), set(), {}
-        self.budget.units = [Unit("Group", Host(name, name, "", lambda _: None), [self], timeout) for name in names]
+        self.budget.members = [
+            ScheduledMember("Group", Host(name, name, "", lambda _: None), [self], timeout) for name in names
+        ]
         self.most_down, self.failing = 0, set()
 
     async def drain(self, host, effect):
@@ -36,16 +38,16 @@ class Fleet:
     async def health(self, host):
         return Health.SET_ASIDE if host.member in self.aside else Health.DOWN if host.member in self.down else Health.UP
 
-    async def _change(self, unit, is_changed):
-        async with self.budget.turn(unit):
+    async def _change(self, scheduled, is_changed):
+        async with self.budget.turn(scheduled):
             if is_changed:
-                await self.budget.disturb(unit, Effect.REPLACE)
+                await self.budget.disturb(scheduled, Effect.REPLACE)
                 await asyncio.sleep(0.01)
-                self.log.append(f"changed {unit.host.member}")
-                await self.budget.recover(unit)
+                self.log.append(f"changed {scheduled.host.member}")
+                await self.budget.recover(scheduled)
 
     def roll(self, unchanged=""):
-        work = (self._change(unit, unit.host.member not in unchanged) for unit in self.budget.units)
+        work = (self._change(scheduled, scheduled.host.member not in unchanged) for scheduled in self.budget.members)
         return asyncio.gather(*work, return_exceptions=True)
 
     async def until(self, entry):
@@ -122,7 +124,7 @@ def test_a_command_that_overruns_is_killed_with_its_children_and_its_last_output
         budget, host = Budget(1), Host("a", "a", "", lambda _: None)
         with pytest.raises(RolloutError, match="it was not drained within 3 seconds") as raised:
             await budget.disturb(
-                Unit("Group", host, [Commands([sys.executable, "-IS", "-c", script])], 3), Effect.RESTART
+                ScheduledMember("Group", host, [Commands([sys.executable, "-IS", "-c", script])], 3), Effect.RESTART
             )
         await asyncio.sleep(0.5)
         return int(str(raised.value).split()[-1])

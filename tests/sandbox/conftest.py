@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from pulumi_onchange.catalog import builtin, paths
+from pulumi_onchange.catalog import builtin
+from pulumi_onchange.common import paths
 from pulumi_onchange.sandbox import planning, reading
 from pulumi_onchange.sandbox.cloud import Cloud
 

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 import pytest
 
 from pulumi_onchange.catalog import builtin
-from pulumi_onchange.sandbox import habits
+from pulumi_onchange.sandbox import providers
 from pulumi_onchange.sandbox.cloud import Cloud
 from pulumi_onchange.sandbox.outlines import installed, outline
 
@@ -77,9 +77,9 @@ def test_random_values_follow_their_inputs_and_any_edit_draws_again(make):
     assert sorted(make(RANDOM.format("Shuffle"), "zones", {"inputs": ["a", "b"]}).state["results"]) == ["a", "b"]
 
 
-@pytest.mark.parametrize("package", sorted(habits.by_package().keys() - {"ibm"}))
+@pytest.mark.parametrize("package", sorted(providers.by_package().keys() - {"ibm"}))
 def test_habits_name_only_what_the_sdk_has(package):
-    own = habits.by_package()[package]
+    own = providers.by_package()[package]
     assert package in installed()
     assert not [token for token in own.lookups if not outline(token).outputs]
     for token, behaviour in own.behaviours.items():

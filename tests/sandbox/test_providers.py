@@ -1,4 +1,4 @@
-"""Habits of the real providers that the catalog does not state, as their source has them."""
+"""What the real providers do that the catalog does not state, as their source has them."""
 
 import pytest
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..review.formats import Format
+from ..review.render.formats import Format
 
 
 def audit(
@@ -22,11 +22,11 @@ def audit(
     Exit 0: the pack would pass them all. 1: a mandatory rule tripped. 2: the audit could not run.
     """
     from .. import settings
-    from ..errors import ToolError
+    from ..common.errors import ToolError
     from ..policy.config import Config
-    from ..review.formats import show_failure
-    from ..steps import ReadError, read_state
-    from ..steps.files import reading
+    from ..pulumi_io import ReadError, read_state
+    from ..pulumi_io.files import reading
+    from ..review.render.formats import show_failure
     from . import formats
     from .result import Audit, audit_state, judge_for_states
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from ..review import markdown, sarif
-from ..review.formats import Format, print_markdown
-from ..review.rows import printable
+from ..review.render import markdown, sarif
+from ..review.render.formats import Format, print_markdown
+from ..review.render.rows import printable
 from .result import Audit
 
 _COUNTS = ("Mandatory", "Advisory", "Waived")
@@ -69,7 +69,7 @@ def _show_text(audit: Audit) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from ..review import text
+    from ..review.render import text
 
     console = Console()
     text.show_findings(*audit.naming_stacks(), console)

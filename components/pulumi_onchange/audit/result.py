@@ -7,13 +7,14 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
-from ..catalog import Catalog, urns
+from ..catalog import Catalog
 from ..catalog.intents import Options
+from ..common import urns
 from ..policy.config import Config
 from ..policy.judge import Declared, Docket, Judge, Verdict
+from ..pulumi_io import SECRET, Resource, State, Violation
 from ..review.findings import Waived
 from ..review.wording import counted
-from ..steps import SECRET, Resource, State, Violation
 
 
 class Counts(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from . import paths
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Effect
 from .fields import Entry
-from .paths import Path
-from .words import Effect
 
 Conditions = Mapping[str, object]
 """Wanted values by path. `*` asks for any value, null for none, and a list for one of its entries."""

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from .words import Effect
+from ..common.words import Effect
 
 
 class Entry:

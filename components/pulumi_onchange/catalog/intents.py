@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from . import paths
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Effect, Intent
 from .model import ResourceType
-from .paths import Path
-from .words import Effect, Intent
 
 _PREFIX = "onchange:"
 TRIGGER_CLI = "3.226.0"

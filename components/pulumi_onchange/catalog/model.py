@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from . import paths
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Effect, worst
 from .conditions import Case, Selector, Sides
 from .fields import Block, Entry, Field
-from .paths import Path
-from .words import Effect, worst
 
 Kind = Literal["machine", "pool", "cluster", "template", "volume", "store", "address", "link", "action", "service"]
 Holds = Literal["machine", "data", "neither"]

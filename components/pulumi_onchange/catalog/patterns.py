@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from importlib import import_module
 
-from . import urns
+from ..common import urns
 from .table import Catalog, builtin
 
 _WORD = re.compile(r"[\w-]+")

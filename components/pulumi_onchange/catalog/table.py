@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, get_args
 
-from ..errors import ToolError
-from . import paths
+from ..common import paths
+from ..common.errors import ToolError
 from .model import Holds, ResourceType
 
 _MERGED_BY_KEY = ("fields", "blocks", "aspects", "watched")
@@ -123,13 +123,15 @@ class Catalog(Mapping[str, ResourceType]):
         return Catalog(drafts, others, labels)
 
 
+def data_files() -> list[Path]:
+    return sorted(Path(__file__).with_name("data").glob("*/*.json"))
+
+
 @cache
 def builtin() -> Catalog:
-    """Every JSON file beside this one."""
     catalog = Catalog()
-    for file in sorted(files(__package__).iterdir(), key=lambda file: file.name):
-        if file.name.endswith(".json"):
-            catalog = catalog._with(file.name, json.loads(file.read_bytes()))
+    for file in data_files():
+        catalog = catalog._with(f"{file.parent.name}/{file.name}", json.loads(file.read_bytes()))
     return catalog
 
 

@@ -5,15 +5,15 @@ from functools import partial
 
 import pulumi
 
-from ..catalog import paths
 from ..catalog.intents import Options
-from ..catalog.words import Intent
-from ..core import formats
-from ..core.blueprint import Blueprint
-from ..core.component import Component
+from ..common import paths
+from ..common.words import Intent
+from ..component import formats
+from ..component.base import Component
+from ..component.definition import ComponentDefinition
 from ..plan.inputs import plain_at
-from ..plan.later import Later, derive, peek, present
 from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, retained, retention, while_importing
+from ..plan.lazy import Lazy, derive, peek, present
 from . import metadata
 from .instance_set_args import CHECKS, OWNED, GceInstanceSetArgs, instance_name
 
@@ -122,7 +122,7 @@ def _disks(name: str, args: GceInstanceSetArgs, node: str) -> Iterator[tuple[str
 
 def _metadata(args: GceInstanceSetArgs) -> object:
     own, script, exact = args.get("metadata", {}), args.get("startup_script"), args.get("user_data_exact", False)
-    if isinstance(own, Later):
+    if isinstance(own, Lazy):
         return derive(metadata.render, own, script, exact)
     # Key by key, so that one value which is unknown or secret does not hide the others from the review.
     entries = {metadata.SCRIPT: script, **paths.children(own)}
@@ -165,7 +165,7 @@ class GceInstanceSet(Component):
     internal_ips: pulumi.Output[dict[str, str]]
     """Internal addresses by node."""
 
-    _blueprint = Blueprint(
+    _definition = ComponentDefinition(
         metadata.INSTANCE,
         {
             "image": (Intent.REPLACE, Intent.IGNORE),

@@ -5,12 +5,12 @@ from typing import Any, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog import paths
-from ..catalog.words import IntentOrWord
-from ..core import user_data
-from ..core.arguments import Check
-from ..plan.later import Later, peek
-from ..plan.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
+from ..common import paths
+from ..common.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
+from ..common.words import IntentOrWord
+from ..component import user_data
+from ..component.arguments import Check
+from ..plan.lazy import Lazy, peek
 from ..rollout.args import Rollout
 from . import metadata
 
@@ -193,7 +193,7 @@ def _metadata(args: GceInstanceSetArgs) -> Iterator[Problem]:
     yield from (bad := list(user_data.problems("startup_script", metadata.script, script, exact)))
     # What is not known yet stands in as empty text, so that a script given both ways is refused even then.
     plain = {key: "" if paths.is_unknown(value) else value for key, value in paths.children(own).items()}
-    plain_script = "" if bad or isinstance(script, Later) else script
+    plain_script = "" if bad or isinstance(script, Lazy) else script
     yield from user_data.problems("metadata", metadata.render, plain, plain_script, exact)
 
 

@@ -8,8 +8,8 @@ could cost the machine.
 import re
 from collections.abc import Mapping
 
-from ..core import user_data
-from ..core.user_data import UserDataError
+from ..component import user_data
+from ..component.user_data import UserDataError
 
 INSTANCE = "gcp:compute/instance:Instance"
 SCRIPT = "startup-script"

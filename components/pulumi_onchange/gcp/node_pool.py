@@ -9,14 +9,14 @@ from typing import Any
 import pulumi
 
 from .. import catalog
-from ..catalog import paths
-from ..catalog.words import Intent
-from ..core.blueprint import Blueprint
-from ..core.component import Component
-from ..core.shapes import Hint, members_of
-from ..plan.later import derive, peek, reshape
+from ..common import paths
+from ..common.words import Intent
+from ..component.base import Component
+from ..component.definition import ComponentDefinition
+from ..component.shapes import Hint, members_of
 from ..plan.layout import Child, Layout, Member, Site, provenance_of_one, while_importing
-from ..register import sdks
+from ..plan.lazy import derive, peek, reshape
+from ..runtime import sdks
 from .node_pool_args import CHECKS, GkeNodePoolArgs
 
 POOL = "gcp:container/nodePool:NodePool"
@@ -98,7 +98,7 @@ class GkeNodePool(Component):
     pool_id: pulumi.Output[str]
     """The pool's id."""
 
-    _blueprint = Blueprint(
+    _definition = ComponentDefinition(
         POOL,
         {"machine": (Intent.IN_PLACE, Intent.REPLACE, Intent.IGNORE), "version": (Intent.IN_PLACE, Intent.IGNORE)},
         GkeNodePoolArgs,

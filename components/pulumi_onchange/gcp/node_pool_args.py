@@ -5,11 +5,11 @@ from typing import Any, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog import paths
-from ..catalog.words import Intent, IntentOrWord
-from ..core.arguments import Check
-from ..plan.later import Later
-from ..plan.problems import Problem, check_names, check_one_source, check_range
+from ..common import paths
+from ..common.problems import Problem, check_names, check_one_source, check_range
+from ..common.words import Intent, IntentOrWord
+from ..component.arguments import Check
+from ..plan.lazy import Lazy
 
 
 class GkeNodePoolOnChange(TypedDict):
@@ -100,7 +100,7 @@ def _size(args: GkeNodePoolArgs) -> Iterator[Problem]:
 
 
 def _ignored_machine(args: GkeNodePoolArgs) -> Iterator[Problem]:
-    if args.get("on_change", {}).get("machine") is Intent.IGNORE and isinstance(args.get("node_config"), Later):
+    if args.get("on_change", {}).get("machine") is Intent.IGNORE and isinstance(args.get("node_config"), Lazy):
         reason = "cannot be one Output while machine is ignored: the engine cannot ignore a part of that."
         yield Problem("node_config", f"{reason} Make it a dict whose values are Outputs.")
 

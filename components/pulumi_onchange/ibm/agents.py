@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..plan.problems import Problem, check_keys
+from ..common.problems import Problem, check_keys
 
 _LOGGING_PACKAGES = "https://logs-router-agent-install-packages.s3.us.cloud-object-storage.appdomain.cloud"
 _MONITORING_INSTALLER = "https://ibm.biz/install-sysdig-agent"

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 
 import pulumi
 
-from ..catalog import paths
 from ..catalog.intents import Options
-from ..catalog.words import Intent
-from ..core import formats
-from ..core.blueprint import Blueprint
-from ..core.component import Component
-from ..core.shapes import members_of
-from ..plan.later import derive
+from ..common import paths
+from ..common.problems import Problem, Refusal
+from ..common.words import Intent
+from ..component import formats
+from ..component.base import Component
+from ..component.definition import ComponentDefinition
+from ..component.shapes import members_of
 from ..plan.layout import Child, Claim, Layout, Member, Site, provenance_of_one
-from ..plan.problems import Problem, Refusal
-from ..register import sdks
+from ..plan.lazy import derive
+from ..runtime import sdks
 from .bare_metal_args import CHECKS, BareMetalServerArgs, render_user_data
 
 SERVER = "ibm:index/computeBareMetal:ComputeBareMetal"
@@ -93,7 +93,7 @@ class BareMetalServer(Component):
     running_os: pulumi.Output[str]
     """The reference code of the OS that it ran at the last update or refresh."""
 
-    _blueprint = Blueprint(
+    _definition = ComponentDefinition(
         SERVER,
         {"os": (Intent.IN_PLACE, Intent.REPLACE, Intent.IGNORE)},
         BareMetalServerArgs,

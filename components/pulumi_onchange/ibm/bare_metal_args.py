@@ -5,10 +5,10 @@ from typing import Any, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog.words import IntentOrWord
-from ..core import user_data
-from ..core.arguments import Check
-from ..plan.problems import Problem, check_one_source
+from ..common.problems import Problem, check_one_source
+from ..common.words import IntentOrWord
+from ..component import user_data
+from ..component.arguments import Check
 from ..rollout.args import Rollout
 
 

@@ -9,13 +9,13 @@ from typing import Any, NotRequired, TypedDict, cast
 import pulumi
 from pulumi import Input
 
-from .. import documents
-from ..catalog import paths
-from ..core import user_data, yaml_text
-from ..core.arguments import ArgumentError, Rules
-from ..core.shapes import members_of
-from ..plan.problems import Problem, check_keys, check_names, suggest
-from ..register import values
+from ..common import documents, paths, yaml_text
+from ..common.problems import Problem, check_keys, check_names, suggest
+from ..component import user_data
+from ..component.arguments import Rules
+from ..component.shapes import members_of
+from ..runtime import values
+from ..runtime.errors import ArgumentError
 from . import module_words, vsi_set_args
 from .vsi_set_args import VsiSetArgs, VsiSettings, VsiSubnet
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ..catalog import paths
-from ..plan.problems import Problem
+from ..common import paths
+from ..common.problems import Problem
 
 OTHER_SECTIONS = (
     *("appid", "atracker", "clusters", "cos", "enable_transit_gateway", "existing_vpc_cbr_zone_id"),

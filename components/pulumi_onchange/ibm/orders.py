@@ -9,7 +9,7 @@ from typing import Any
 import pulumi
 import SoftLayer
 
-from ..catalog import paths
+from ..common import paths
 from .softlayer import Config, connect
 
 _HARDWARE_MASK = "id,globalIdentifier,hostname,domain,billingItem.cancellationDate"

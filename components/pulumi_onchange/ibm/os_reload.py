@@ -6,7 +6,7 @@ from typing import Any
 import pulumi
 from pulumi import dynamic
 
-from ..catalog.paths import camel
+from ..common.paths import camel
 
 Properties = dict[str, Any]
 _SETTINGS = ("osReferenceCode", "timeoutMinutes", "sshKeyIds")

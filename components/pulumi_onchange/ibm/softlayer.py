@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import SoftLayer
 
-from ..catalog import paths
+from ..common import paths
 
 _SERVER_MASK = (
     "id,processorPhysicalCoreAmount,processorCount,billingItem.package.id,lastOperatingSystemReload.id,"

@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..plan.problems import Problem, check_keys, check_names, check_range
+from ..common.problems import Problem, check_keys, check_names, check_range
 
 PART, PART_RULE = r"[a-z0-9-]+", "lowercase letters, digits and hyphens"
 NETWORK_PROFILE = "network-fixed"

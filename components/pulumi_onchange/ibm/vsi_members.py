@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from ..catalog import paths
 from ..catalog.intents import Options
-from ..catalog.words import Intent
-from ..core import formats
-from ..plan.later import derive, peek, present
+from ..common import paths
+from ..common.problems import Problem, Refusal
+from ..common.words import Intent
+from ..component import formats
 from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, retained, retention, while_importing
+from ..plan.lazy import derive, peek, present
 from ..plan.planner import Plan
-from ..plan.problems import Problem, Refusal
-from ..plan.refusals import left_behind
+from ..plan.safety.refusals import left_behind
 from . import agents
 from .vsi_set_args import INSTANCE, VsiSetArgs, VsiSubnet, fitted, members, render_user_data
 from .vsi_shared import Shared

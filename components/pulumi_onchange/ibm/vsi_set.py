@@ -2,9 +2,9 @@
 
 import pulumi
 
-from ..catalog.words import Intent
-from ..core.blueprint import Blueprint
-from ..core.component import Component
+from ..common.words import Intent
+from ..component.base import Component
+from ..component.definition import ComponentDefinition
 from .vsi_members import layout, renamed_subnets
 from .vsi_set_args import CHECKS, INSTANCE, OWNED, VsiSetArgs
 
@@ -25,7 +25,7 @@ class VsiSet(Component):
     load_balancer_hostnames: pulumi.Output[dict[str, str]]
     """By the load balancer's key."""
 
-    _blueprint = Blueprint(
+    _definition = ComponentDefinition(
         INSTANCE,
         {
             "image": (Intent.REPLACE, Intent.IGNORE),

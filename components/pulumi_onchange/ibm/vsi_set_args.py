@@ -6,14 +6,14 @@ from typing import Any, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog import paths
 from ..catalog.fields import sha1
-from ..catalog.words import IntentOrWord
-from ..core import user_data
-from ..core.arguments import Check
-from ..core.shapes import MAX_MEMBERS
-from ..plan.later import peek
-from ..plan.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
+from ..common import paths
+from ..common.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
+from ..common.words import IntentOrWord
+from ..component import user_data
+from ..component.arguments import Check
+from ..component.shapes import MAX_MEMBERS
+from ..plan.lazy import peek
 from ..rollout.args import Rollout
 from . import agents
 from .agents import VsiAgents
@@ -234,7 +234,7 @@ class VsiSetArgs(VsiSettings):
 
 
 def members(args: VsiSetArgs) -> dict[str, VsiSubnet]:
-    """Across the subnets first, so that a wave of changes does not empty one zone."""
+    """Across the subnets first, so that the members that change together do not empty one zone."""
     numbers = range(1, args.get("vsi_per_subnet", 1) + 1)
     return {f"{subnet['name']}-{number:03}": subnet for number in numbers for subnet in args["subnets"]}
 

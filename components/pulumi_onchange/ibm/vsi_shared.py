@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..plan.later import derive, present
 from ..plan.layout import Child, Member, Site
+from ..plan.lazy import derive, present
 from .vsi_extras_args import NETWORK_PROFILE, VsiLoadBalancer, VsiSecurityGroup
 from .vsi_set_args import VsiSetArgs, makes_a_key_policy
 

@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..catalog import paths
 from ..catalog.fields import sha1
-from ..catalog.words import Intent
-from ..core import yaml_text
+from ..common import paths, yaml_text
+from ..common.words import Intent
 from ..openstack.compute_group_args import DOMAIN_SUFFIX
 from ..openstack.nodes import PORT, SERVER
 from ..openstack.slurm_cluster_args import CONTROL, STATE_DIR
-from ..plan.later import present
-from . import pieces, servers
-from .estate import Estate, Found, Unfit
-from .pieces import Args, Harvest, Piece
+from ..plan.lazy import present
+from . import drafts, servers
+from .drafts import Args, ComponentDraft, Selection
+from .source_state import Found, SourceState, Unfit
 
 _ARGUMENTS = {"login": "login", "compute": "compute", "additional": "additional_nodegroups"}
 """By the name of the appliance's module."""
@@ -26,24 +25,26 @@ _FOR_ALL = ("key_pair", "config_drive", "environment_root")
 _INHERITED = ("image_id", "security_group_ids", "gateway_ip")
 
 
-def take(harvest: Harvest) -> None:
+def take(selection: Selection) -> None:
     """A cluster that does not fit as a whole is left to be taken server by server."""
-    estate = harvest.estate
-    for control in estate.managed(SERVER) if estate.is_terraform else ():
-        port = estate.one(PORT, "id", control.get("networks[0].port")) if control.name == CONTROL else None
+    source_state = selection.source_state
+    for control in source_state.managed(SERVER) if source_state.is_terraform else ():
+        port = source_state.one(PORT, "id", control.get("networks[0].port")) if control.name == CONTROL else None
         if port and port.name == CONTROL and str(port.get("name")).endswith(f"-{CONTROL}-{port.key}"):
             with suppress(Unfit):
-                harvest.add(_Cluster(estate, control, port.text("name").removesuffix(f"-{CONTROL}-{port.key}")).piece())
+                selection.add(
+                    _Cluster(source_state, control, port.text("name").removesuffix(f"-{CONTROL}-{port.key}")).draft()
+                )
 
 
 @dataclass
 class _Cluster:
-    estate: Estate
+    source_state: SourceState
     control: Found
     name: str
 
-    def piece(self) -> Piece:
-        control = pieces.joined([self._node(self.control, CONTROL)])
+    def draft(self) -> ComponentDraft:
+        control = drafts.joined([self._node(self.control, CONTROL)])
         own = control.args
         args: Args = {"cluster_name": self.name, "image_id": own["image_id"], "networks": own.pop("networks")}
         args |= {key: own.pop(key) for key in (*_FOR_ALL, *_INHERITED) if key in own}
@@ -56,23 +57,23 @@ class _Cluster:
         del own["nodes"]
         args["control"] = own | {"existing": own["existing"][CONTROL], **self._template([self.control], [CONTROL])}
         args["control"]["on_change"] = {"image": Intent.REPLACE.value}
-        piece = Piece("SlurmCluster", self.name, args, [*control.taken, *self._inventory_files], control.notes)
+        draft = ComponentDraft("SlurmCluster", self.name, args, [*control.taken, *self._inventory_files], control.notes)
         for (module, key), members in self._groups.items():
             group = self._group(key, members, args)
             args.setdefault(_ARGUMENTS[module], {})[key] = group.args
-            piece.taken += group.taken
-            piece.notes += [f"{key}: {note}" for note in group.notes]
+            draft.taken += group.taken
+            draft.notes += [f"{key}: {note}" for note in group.notes]
         groups = (group for argument in _ARGUMENTS.values() for group in args.get(argument, {}).values())
         if any("user_data" in group["on_change"] for group in groups):
             args["control"]["on_change"]["user_data"] = Intent.IGNORE.value
-            args["control"]["additional_cloud_config"] = pieces.secret(CONTROL)
-            piece.notes.append("control: it may have an additional_cloud_config too. If not, remove that argument.")
-        return piece
+            args["control"]["additional_cloud_config"] = drafts.secret(CONTROL)
+            draft.notes.append("control: it may have an additional_cloud_config too. If not, remove that argument.")
+        return draft
 
     @cached_property
     def _groups(self) -> dict[tuple[str, str], list[Found]]:
         groups = defaultdict(list)
-        for server in self.estate.managed(SERVER):
+        for server in self.source_state.managed(SERVER):
             is_inside = (
                 server.module and server.module[:-1] == self.control.module and server.module[-1][0] in _ARGUMENTS
             )
@@ -83,7 +84,7 @@ class _Cluster:
     @cached_property
     def _inventory_files(self) -> list[Found]:
         """The component's inventory takes the place of this file."""
-        return [file for file in self.estate.beside(self.control, "local_file") if file.name == "hosts"]
+        return [file for file in self.source_state.beside(self.control, "local_file") if file.name == "hosts"]
 
     @cached_property
     def _inventory(self) -> Any:
@@ -104,29 +105,29 @@ class _Cluster:
     def _fqdn(self, server: Found) -> str:
         return self._fqdns.get(server.text("name"), f"{server.text('name')}.{self.name}.{self._suffix}")
 
-    def _node(self, server: Found, node: str) -> Piece:
+    def _node(self, server: Found, node: str) -> ComponentDraft:
         if server.flaw:
             raise Unfit(server.flaw)
         prefix = f"{self.name}-" if node == CONTROL else f"{self.name}-{node}-"
-        piece = servers.Node(
-            self.estate, server, self.name, node, lambda one: one.text("name").removeprefix(prefix)
-        ).piece()
-        metadata = piece.args.pop("metadata", {})
+        draft = servers.Node(
+            self.source_state, server, self.name, node, lambda one: one.text("name").removeprefix(prefix)
+        ).draft()
+        metadata = draft.args.pop("metadata", {})
         metadata.pop("control_address", None)
-        piece.args |= {key: metadata.pop(key) for key in ("environment_root", "gateway_ip") if key in metadata}
+        draft.args |= {key: metadata.pop(key) for key in ("environment_root", "gateway_ip") if key in metadata}
         flags = [key for key, value in metadata.items() if value == "true" and node != CONTROL]
         rest = {key: value for key, value in metadata.items() if key not in flags}
-        piece.args |= present(compute_init_enable=flags or None, metadata=rest or None)
+        draft.args |= present(compute_init_enable=flags or None, metadata=rest or None)
         # The control node's volumes are named after the cluster, as the component names them.
-        for key in piece.args.get("extra_volumes", ()) if node == CONTROL else ():
-            piece.by_member.pop(("names", f"{self.name}-{CONTROL}-{key}"), None)
-        for found in self.estate.beside(self.control, "external"):
+        for key in draft.args.get("extra_volumes", ()) if node == CONTROL else ():
+            draft.by_member.pop(("names", f"{self.name}-{CONTROL}-{key}"), None)
+        for found in self.source_state.beside(self.control, "external"):
             if pin := paths.children(found.get("result")).get(node) if found.name == "baremetal_nodes" else None:
-                piece.by_member["pin_to", node] = pin
-                piece.notes.append(
+                draft.by_member["pin_to", node] = pin
+                draft.notes.append(
                     "Nodes that have an Ironic node's name are pinned to it. Remove pin_to if they were not."
                 )
-        return piece
+        return draft
 
     def _volumes(self, volumes: Args) -> Args:
         if "state" not in volumes or volumes.keys() - {"state", "home"}:
@@ -137,7 +138,7 @@ class _Cluster:
             args |= present(**own) or {f"{key}_volume_provisioning": "attach"}
         return args
 
-    def _group(self, key: str, members: Sequence[Found], cluster: Args) -> Piece:
+    def _group(self, key: str, members: Sequence[Found], cluster: Args) -> ComponentDraft:
         singles = [self._node(server, server.key) for server in members]
         ignores_images = members[0].name == _IGNORING_IMAGES
         target = paths.get(self._inventory, (f"{self.name}_{key}", "vars", "image_id")) if ignores_images else None
@@ -147,15 +148,15 @@ class _Cluster:
                 if by_node and single.args[argument] != commonest:
                     single.by_member[by_node, server.key] = single.args[argument]
                 single.args[argument] = commonest
-        if len({pieces.signature(single.args) for single in singles}) > 1:
+        if len({drafts.signature(single.args) for single in singles}) > 1:
             raise Unfit(f"the nodes of {key} are not alike")
-        group = pieces.joined(singles)
+        group = drafts.joined(singles)
         args = group.args
         args |= present(image_id=target) | self._template(members, [server.key for server in members])
         args["on_change"] = {"image": (Intent.IGNORE if ignores_images else servers.image_intent(args)).value}
         if any(server.get("userData") != sha1(f"#cloud-config\nfqdn: {self._fqdn(server)}\n") for server in members):
             args["on_change"]["user_data"] = Intent.IGNORE.value
-            args["additional_cloud_config"] = pieces.secret(key)
+            args["additional_cloud_config"] = drafts.secret(key)
             group.notes.append(f"Its nodes have an additional_cloud_config. {servers.UNKNOWN_USER_DATA}")
         _inherit(args, cluster)
         return group

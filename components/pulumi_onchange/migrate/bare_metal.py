@@ -2,26 +2,26 @@
 
 from functools import partial
 
-from ..catalog import paths
-from ..catalog.paths import Path
-from ..catalog.words import Intent
-from ..core.shapes import members_of
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Intent
+from ..component.shapes import members_of
 from ..ibm.bare_metal import SERVER
 from ..ibm.bare_metal_args import BareMetalServerArgs
-from ..plan.later import present
-from . import pieces
-from .estate import Estate, Found, Unfit
-from .pieces import Harvest, Piece
+from ..plan.lazy import present
+from . import drafts
+from .drafts import ComponentDraft, Selection
+from .source_state import Found, SourceState, Unfit
 
 _RELOADS = "The provider never reloads an OS, so a new one is only pending. Set `os` to in_place to have it reloaded."
 
 
-def take(harvest: Harvest) -> None:
-    for piece in harvest.each(harvest.estate.managed(SERVER), partial(_server, harvest.estate)):
-        harvest.add(piece)
+def take(selection: Selection) -> None:
+    for draft in selection.each(selection.source_state.managed(SERVER), partial(_server, selection.source_state)):
+        selection.add(draft)
 
 
-def _server(estate: Estate, found: Found) -> Piece:
+def _server(source_state: SourceState, found: Found) -> ComponentDraft:
     if not found.get("osReferenceCode"):
         raise Unfit("the state does not say which OS it runs")
 
@@ -30,8 +30,8 @@ def _server(estate: Estate, found: Found) -> Piece:
             value or path == ("hourlyBilling",)
         )
 
-    text = pieces.user_data(found.get("userMetadata"))
-    args = pieces.inputs(found, estate.catalog[SERVER], is_wanted)
+    text = drafts.user_data(found.get("userMetadata"))
+    args = drafts.inputs(found, source_state.catalog[SERVER], is_wanted)
     args |= present(user_metadata=text, user_data_exact=bool(text) or None)
     args |= {"on_change": {"os": Intent.IGNORE.value}, "existing": found.id}
-    return Piece("BareMetalServer", found.text("hostname"), args, [found], [_RELOADS])
+    return ComponentDraft("BareMetalServer", found.text("hostname"), args, [found], [_RELOADS])

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import ToolError
+from ..common.errors import ToolError
 
 _MAX_SHOWN = 10
 
@@ -19,26 +19,27 @@ def migrate(
 ) -> None:
     """Write a Pulumi project that takes over the machines of a state. It changes neither the state nor the cloud."""
     from .. import catalog
+    from ..pulumi_io.files import name_of, reading
     from ..review.wording import counted
-    from ..steps.files import name_of, reading
-    from . import gathering, pieces, sources
+    from . import drafts, sources
     from .handover import Handover
     from .program import Program
+    from .selection import gather
 
     if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
         raise ToolError(f"{out} exists, and nothing is overwritten. Give --out a new folder.")
-    estate, project = sources.read(file, catalog.builtin()), pieces.label(out.resolve().name)
+    source_state, project = sources.read(file, catalog.builtin()), drafts.label(out.resolve().name)
     with reading(name_of(file), "a state's"):
-        harvest = gathering.gather(estate, project)
+        selection = gather(source_state, project)
     program = Program()
-    program.write(harvest.pieces)
-    handover = Handover(harvest, program)
+    program.write(selection.drafts)
+    handover = Handover(selection, program)
     warnings = list(handover.worth_a_warning())
     left = [f"  - {line}" for line in warnings[:_MAX_SHOWN]] + ["  - and more"] * (len(warnings) > _MAX_SHOWN)
-    if not harvest.pieces:
+    if not selection.drafts:
         raise ToolError("\n".join([f"{name_of(file)} has no machine that a component can take over.", *left]))
     _write(out, {"Pulumi.yaml": f'name: "{project}"\nruntime: python\n', **program.files, **handover.files()})
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(piece.kind for piece in harvest.pieces).items())
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(draft.kind for draft in selection.drafts).items())
     print(f"Wrote {out}, which takes over {counted(len(handover.taken), 'resource')} with {kinds}.")
     print(f"Left behind: {len(handover.left):,}.", *left, sep="\n")
     if program.secrets:

@@ -2,20 +2,20 @@
 
 from functools import partial
 
-from ..catalog import paths
-from ..catalog.paths import Path
-from ..catalog.words import Intent
-from ..core.shapes import members_of
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Intent
+from ..component.shapes import members_of
 from ..gcp.instance_set import ADDRESS, DISK
 from ..gcp.instance_set_args import OWNED
 from ..gcp.metadata import INSTANCE, MARKER, SCRIPT, USER_DATA
 from ..gcp.node_pool import POOL
 from ..gcp.node_pool_args import GkeNodePoolArgs
-from ..plan.later import present
-from ..steps import SECRET
-from . import pieces
-from .estate import Estate, Found, Unfit
-from .pieces import Args, Harvest, Piece
+from ..plan.lazy import present
+from ..pulumi_io import SECRET
+from . import drafts
+from .drafts import Args, ComponentDraft, Selection
+from .source_state import Found, SourceState, Unfit
 
 _ATTACHED_DISK = "gcp:compute/attachedDisk:AttachedDisk"
 _USUAL = {
@@ -36,11 +36,14 @@ _WHERE_ZERO_IS_UNSET = ("", "autoscaling", "networkConfig", "nodeConfig")
 _TUNING = ("kubeletConfig", "linuxNodeConfig", "blueGreenSettings")
 
 
-def take(harvest: Harvest) -> None:
-    estate = harvest.estate
-    instances = harvest.each(estate.managed(INSTANCE), partial(_instance, estate))
-    for piece in (*pieces.grouped(instances), *harvest.each(estate.managed(POOL), partial(_pool, estate))):
-        harvest.add(piece)
+def take(selection: Selection) -> None:
+    source_state = selection.source_state
+    instances = selection.each(source_state.managed(INSTANCE), partial(_instance, source_state))
+    for draft in (
+        *drafts.grouped(instances),
+        *selection.each(source_state.managed(POOL), partial(_pool, source_state)),
+    ):
+        selection.add(draft)
 
 
 def _id(found: Found) -> str:
@@ -50,9 +53,9 @@ def _id(found: Found) -> str:
     return found.id
 
 
-def _instance(estate: Estate, found: Found) -> Piece:
-    node, facts, boot = found.text("name"), estate.catalog[INSTANCE], "bootDisk.initializeParams"
-    if not found.get(f"{boot}.image") or estate.one(DISK, "selfLink", found.get("bootDisk.source")):
+def _instance(source_state: SourceState, found: Found) -> ComponentDraft:
+    node, facts, boot = found.text("name"), source_state.catalog[INSTANCE], "bootDisk.initializeParams"
+    if not found.get(f"{boot}.image") or source_state.one(DISK, "selfLink", found.get("bootDisk.source")):
         raise Unfit("it boots from a disk of its own, and not from an image")
     disks = (found.entries("bootDisk"), *found.entries("attachedDisks").values())
     if any(disk.get(f"diskEncryptionKey{form}") for disk in disks for form in ("Raw", "Rsa", "Sha256")):
@@ -60,8 +63,8 @@ def _instance(estate: Estate, found: Found) -> Piece:
     entries = {key: value for key, value in found.entries("metadata").items() if key not in MARKER}
     # The provider copies the script from one to the other, without the mark of a secret.
     twins = (entries.pop(SCRIPT, None), found.get("metadataStartupScript"))
-    script = pieces.user_data(max(twins, key=lambda text: (text == SECRET, bool(text))))
-    cloud_config = pieces.user_data(entries.pop(USER_DATA, None))
+    script = drafts.user_data(max(twins, key=lambda text: (text == SECRET, bool(text))))
+    cloud_config = drafts.user_data(entries.pop(USER_DATA, None))
     usual = {
         "image": Intent.REPLACE,
         "startup_script": Intent.REPLACE if found.get("metadataStartupScript") else Intent.IN_PLACE,
@@ -83,30 +86,30 @@ def _instance(estate: Estate, found: Found) -> Piece:
         service_account=account if "email" in account else None,
         spot=is_spot or None,
         startup_script=script,
-        metadata=pieces.metadata(entries) | present(**{USER_DATA: cloud_config}) or None,
+        metadata=drafts.metadata(entries) | present(**{USER_DATA: cloud_config}) or None,
         user_data_exact=True,
-        on_change=pieces.intents(found, facts, usual, {"startup_script": script, "user_data": cloud_config}),
+        on_change=drafts.intents(found, facts, usual, {"startup_script": script, "user_data": cloud_config}),
     )
     if args["on_change"]["startup_script"] == Intent.IGNORE:
         # With no `metadata` the component would defer all of it, and list its own key as pending for good.
         args.setdefault("metadata", {})
     ids: Args = {"instance": _id(found)}
-    piece = Piece("GceInstanceSet", pieces.group_name(found), args, [found])
-    piece.by_member = {("existing", node): ids}
-    piece.additions = {"nodes": [node]}
-    piece.by_member["internal_ips", node] = found.get("networkInterfaces[0].networkIp")
-    passed = pieces.leftovers(found, facts, OWNED, _usual(found, is_spot), _CHOSEN)
+    draft = ComponentDraft("GceInstanceSet", drafts.group_name(found), args, [found])
+    draft.by_member = {("existing", node): ids}
+    draft.additions = {"nodes": [node]}
+    draft.by_member["internal_ips", node] = found.get("networkInterfaces[0].networkIp")
+    passed = drafts.leftovers(found, facts, OWNED, _usual(found, is_spot), _CHOSEN)
     if found.entries("networkInterfaces[0].accessConfigs"):
         address = found.get("networkInterfaces[0].accessConfigs[0].natIp")
-        if estate.one(ADDRESS, "address", address):
-            piece.by_member["external_ips", node] = address
+        if source_state.one(ADDRESS, "address", address):
+            draft.by_member["external_ips", node] = address
         else:
             passed.setdefault("network_interfaces", [{}])[0].setdefault("access_configs", [{}])
-            piece.notes.append(
+            draft.notes.append(
                 "An external address is taken to be ephemeral. If you reserved it, give it in external_ips."
             )
-    args |= present(data_disks=_disks(estate, piece, ids) or None, instance_args=passed or None)
-    return piece
+    args |= present(data_disks=_disks(source_state, draft, ids) or None, instance_args=passed or None)
+    return draft
 
 
 def _usual(found: Found, is_spot: bool) -> dict[str, object]:
@@ -122,11 +125,11 @@ def _usual(found: Found, is_spot: bool) -> dict[str, object]:
     return _USUAL | shielded | {f"scheduling.{key}": value for key, value in scheduling.items()}
 
 
-def _disks(estate: Estate, piece: Piece, ids: Args) -> Args:
-    found, disks = piece.taken[0], {}
+def _disks(source_state: SourceState, draft: ComponentDraft, ids: Args) -> Args:
+    found, disks = draft.taken[0], {}
     node, spellings = found.text("name"), (found.id, found.get("selfLink"), found.text("name"))
-    links = [link for spelling in spellings for link in estate.having(_ATTACHED_DISK, "instance", spelling)]
-    piece.taken += links
+    links = [link for spelling in spellings for link in source_state.having(_ATTACHED_DISK, "instance", spelling)]
+    draft.taken += links
     attached = [
         *found.entries("attachedDisks").values(),
         *({**link.values, "source": link.get("disk")} for link in links),
@@ -136,19 +139,21 @@ def _disks(estate: Estate, piece: Piece, ids: Args) -> Args:
         if entry.get("mode") == "READ_ONLY":
             raise Unfit("it shares a disk with other instances")
         disk = (
-            estate.one(DISK, "id", source) or estate.one(DISK, "name", source) or estate.owned(DISK, "selfLink", source)
+            source_state.one(DISK, "id", source)
+            or source_state.one(DISK, "name", source)
+            or source_state.owned(DISK, "selfLink", source)
         )
-        if disk not in piece.taken:
+        if disk not in draft.taken:
             labels = None if disk.get("labels") == found.get("labels") else dict(disk.entries("labels"))
             disks[key] = present(size=disk.get("size"), type=disk.get("type"), labels=labels)
             ids.setdefault("disks", {})[key] = _id(disk)
-            piece.taken.append(disk)
-            piece.by_member |= pieces.names([(f"{node}-{key}", disk)])
+            draft.taken.append(disk)
+            draft.by_member |= drafts.names([(f"{node}-{key}", disk)])
     return disks
 
 
-def _pool(estate: Estate, found: Found) -> Piece:
-    facts, is_scaled = estate.catalog[POOL], bool(found.entries("autoscaling"))
+def _pool(source_state: SourceState, found: Found) -> ComponentDraft:
+    facts, is_scaled = source_state.catalog[POOL], bool(found.entries("autoscaling"))
     is_pinned = found.get("management.autoUpgrade") is False
     skipped = {*_CLOUDS_OWN, "nodeCount" if is_scaled else "initialNodeCount", *(() if is_pinned else ("version",))}
     if not found.get("networkConfig.createPodRange"):
@@ -162,12 +167,12 @@ def _pool(estate: Estate, found: Found) -> Piece:
         return is_argument and paths.show(path) not in skipped and (not is_unset or path == ("nodeCount",))
 
     # The module's update variants put a random suffix in the name, which changes with these keepers.
-    suffixes = [one for one in estate.beside(found, "random_id") if one.get("hex") == found.get("name")]
+    suffixes = [one for one in source_state.beside(found, "random_id") if one.get("hex") == found.get("name")]
     replaces = any("machine_type" in one.entries("keepers") for one in suffixes)
     usual = {"machine": Intent.REPLACE if replaces else Intent.IN_PLACE}
-    args: Args = pieces.inputs(found, facts, is_wanted) | {"cluster": found.text("cluster").rpartition("/")[2]}
+    args: Args = drafts.inputs(found, facts, is_wanted) | {"cluster": found.text("cluster").rpartition("/")[2]}
     if entries := found.entries("nodeConfig.metadata"):
-        args["node_config"]["metadata"] = pieces.metadata(entries)
-    args |= {"on_change": pieces.intents(found, facts, usual, {}), "existing": _id(found)}
+        args["node_config"]["metadata"] = drafts.metadata(entries)
+    args |= {"on_change": drafts.intents(found, facts, usual, {}), "existing": _id(found)}
     name = found.key if found.key and not found.key.isdigit() else found.text("name")
-    return Piece("GkeNodePool", pieces.label(name, 27), args, [found, *suffixes])
+    return ComponentDraft("GkeNodePool", drafts.label(name, 27), args, [found, *suffixes])

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..catalog import paths
-from ..steps import SECRET
-from .estate import Found
-from .pieces import Harvest
+from ..common import paths
+from ..pulumi_io import SECRET
+from .drafts import Selection
 from .program import STACK, TEXTS_FOLDER, Program
+from .source_state import Found
 
 REMOVED_FILE = "removed.tf"
 _REMOVED = "\nremoved {{\n  from = {}\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"
@@ -44,23 +44,25 @@ _PULUMI = "Run these in the old project, and delete the same resources from its 
 
 @dataclass
 class Handover:
-    harvest: Harvest
+    selection: Selection
     program: Program
 
     @cached_property
     def left(self) -> list[Found]:
         return [
-            found for found in self.harvest.estate.resources if found.is_managed and found not in self.harvest.taken
+            found
+            for found in self.selection.source_state.resources
+            if found.is_managed and found not in self.selection.taken
         ]
 
     @cached_property
     def taken(self) -> list[Found]:
-        return [found for found in self.harvest.estate.resources if found in self.harvest.taken]
+        return [found for found in self.selection.source_state.resources if found in self.selection.taken]
 
     def files(self) -> dict[str, str]:
-        is_terraform = self.harvest.estate.is_terraform
+        is_terraform = self.selection.source_state.is_terraform
         sections = {
-            "Notes": _block(f"{piece.name}: {note}" for piece in self.harvest.pieces for note in piece.notes),
+            "Notes": _block(f"{draft.name}: {note}" for draft in self.selection.drafts for note in draft.notes),
             "Secrets and user data": "\n".join(self._about_secrets()),
             "Left behind": self._about_the_rest(),
             "Letting go": "\n".join(self._letting_go()),
@@ -74,11 +76,11 @@ class Handover:
 
     def worth_a_warning(self) -> Iterator[str]:
         """The machines that are left behind, and what is attached to those that are not."""
-        holds = self.harvest.estate.catalog.holds
+        holds = self.selection.source_state.catalog.holds
         return (self._why(found) for found in self.left if holds(found.type) == "machine" or self._tied_to(found))
 
     def _why(self, found: Found) -> str:
-        reason = self.harvest.reasons.get(found, _NO_COMPONENT)
+        reason = self.selection.reasons.get(found, _NO_COMPONENT)
         tie = _TIED.format(taken.address) if (taken := self._tied_to(found)) else ""
         return printable(f"{found.address}: {reason}.{tie}")
 
@@ -104,7 +106,7 @@ class Handover:
         return advice + _block(map(self._why, self.left)) if self.left else ""
 
     def _letting_go(self) -> Iterator[str]:
-        if not self.harvest.estate.is_terraform:
+        if not self.selection.source_state.is_terraform:
             # The state lists each resource after those that it depends on.
             commands = (f"pulumi state delete --yes {shlex.quote(found.address)}" for found in reversed(self.taken))
             yield from (_PULUMI, _block(commands))

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..catalog import paths
-from ..catalog.paths import Path
-from . import pieces
-from .pieces import Piece, Secret, Text
+from ..common import paths
+from ..common.paths import Path
+from . import drafts
+from .drafts import ComponentDraft, Secret, Text
 
 IDS_FILE = "existing.json"
 TEXTS_FOLDER = "user-data"
@@ -43,18 +43,18 @@ class Program:
     """By their key in the config."""
     _ids: dict[str, object] = field(default_factory=dict)
 
-    def write(self, components: Sequence[Piece]) -> None:
+    def write(self, components: Sequence[ComponentDraft]) -> None:
         body = "".join(map(self._declaration, components))
         config = "config = pulumi.Config()\n" if self.secrets else ""
         inventories = [_INVENTORY.format(_literal(one.name)) for one in components if one.kind == "SlurmCluster"]
         self.files["__main__.py"] = f"{_HEAD}{config}made = {{}}\n{body}\n{_FOOT}{''.join(inventories[:1])}"
         self.files[IDS_FILE] = json.dumps(self._ids, indent=2) + "\n"
 
-    def _declaration(self, piece: Piece) -> str:
-        name = _literal(piece.name)
-        reminder = "# MIGRATION.md has notes on this one.\n" if piece.notes else ""
+    def _declaration(self, draft: ComponentDraft) -> str:
+        name = _literal(draft.name)
+        reminder = "# MIGRATION.md has notes on this one.\n" if draft.notes else ""
         return (
-            f"\n{reminder}made[{name}] = onchange.{piece.kind}({name}, {self._code(piece.args, (piece.name,), '')})\n"
+            f"\n{reminder}made[{name}] = onchange.{draft.kind}({name}, {self._code(draft.args, (draft.name,), '')})\n"
         )
 
     def _code(self, value: object, at: Path, indent: str) -> str:
@@ -77,7 +77,7 @@ class Program:
         return "\n".join([opening, *(f"{inner}{one}," for one in lines), f"{indent}{closing}"])
 
     def _reference(self, value: Secret | Text, at: Path) -> str:
-        name = pieces.label("-".join(map(str, at)), 100)
+        name = drafts.label("-".join(map(str, at)), 100)
         while name in self.secrets or f"{TEXTS_FOLDER}/{name}" in self.files:
             name += "-2"
         if isinstance(value, Secret):

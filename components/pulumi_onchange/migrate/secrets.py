@@ -13,11 +13,11 @@ from typing import Any
 from urllib.parse import unquote
 from uuid import uuid4
 
-from ..catalog import paths
 from ..catalog.fields import sha1
-from ..catalog.paths import Path
-from ..steps import SECRET
-from .estate import Found
+from ..common import paths
+from ..common.paths import Path
+from ..pulumi_io import SECRET
+from .source_state import Found
 
 _TELLING = 8
 """A secret of this length does not turn up by chance."""

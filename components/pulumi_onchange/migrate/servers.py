@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
-from ..catalog.words import Intent
+from ..common.words import Intent
 from ..openstack.compute_group_args import ComputeGroupArgs, owned
 from ..openstack.nodes import ASSOCIATION, ATTACHMENT, PORT, SERVER, VOLUME
-from ..plan.later import present
-from . import pieces
-from .estate import Estate, Found, Unfit
-from .pieces import Args, Harvest, Piece
+from ..plan.lazy import present
+from . import drafts
+from .drafts import Args, ComponentDraft, Selection
+from .source_state import Found, SourceState, Unfit
 
 _NO_IMAGE = "Attempt to boot from volume - no image supplied"
 _DIGEST = re.compile("[0-9a-f]{40}")
@@ -23,41 +23,42 @@ UNKNOWN_USER_DATA = (
 )
 
 
-def take(harvest: Harvest) -> None:
-    cluster = pieces.label(harvest.project, 20)
+def take(selection: Selection) -> None:
+    cluster = drafts.label(selection.project, 20)
 
-    def read(server: Found) -> Piece:
-        node = harvest.unique("node", server.text("name"), 63)
-        piece = Node(harvest.estate, server, cluster, node, _own_name).piece()
-        piece.args = {"cluster_name": cluster, "nodename_template": "${node}", **piece.args, "user_data_exact": True}
-        piece.by_member |= pieces.names([(node, server)])
+    def read(server: Found) -> ComponentDraft:
+        node = selection.unique("node", server.text("name"), 63)
+        draft = Node(selection.source_state, server, cluster, node, _own_name).draft()
+        draft.args = {"cluster_name": cluster, "nodename_template": "${node}", **draft.args, "user_data_exact": True}
+        draft.by_member |= drafts.names([(node, server)])
         is_digest = _DIGEST.fullmatch(str(server.get("userData"))) or (
-            harvest.estate.is_terraform and server.get("userData")
+            selection.source_state.is_terraform and server.get("userData")
         )
-        text = pieces.user_data(None if is_digest else server.get("userData"))
+        text = drafts.user_data(None if is_digest else server.get("userData"))
         usual = {
-            "image": image_intent(piece.args),
+            "image": image_intent(draft.args),
             "user_data": Intent.IGNORE if is_digest else Intent.REPLACE,
             "flavor": Intent.IN_PLACE,
         }
-        piece.args |= present(
-            user_data=text, on_change=pieces.intents(server, harvest.estate.catalog[SERVER], usual, {"user_data": text})
+        draft.args |= present(
+            user_data=text,
+            on_change=drafts.intents(server, selection.source_state.catalog[SERVER], usual, {"user_data": text}),
         )
         if is_digest:
-            piece.by_member["node_user_data", node] = pieces.secret(server.get("userData"))
-            piece.notes.append(UNKNOWN_USER_DATA)
-        return piece
+            draft.by_member["node_user_data", node] = drafts.secret(server.get("userData"))
+            draft.notes.append(UNKNOWN_USER_DATA)
+        return draft
 
-    for piece in pieces.grouped(harvest.each(harvest.estate.managed(SERVER), read)):
-        texts = {piece.args.get("node_user_data", {}).get(node) for node in piece.args["nodes"]}
+    for draft in drafts.grouped(selection.each(selection.source_state.managed(SERVER), read)):
+        texts = {draft.args.get("node_user_data", {}).get(node) for node in draft.args["nodes"]}
         if len(texts) == 1 and None not in texts:
-            piece.args["user_data"] = texts.pop()
-            del piece.args["node_user_data"]
+            draft.args["user_data"] = texts.pop()
+            del draft.args["node_user_data"]
         # The inventory has groups of these names.
-        piece.name += (
-            "-nodes" if pieces.label(piece.name) in ("all", "ungrouped", "login", "additional", "control") else ""
+        draft.name += (
+            "-nodes" if drafts.label(draft.name) in ("all", "ungrouped", "login", "additional", "control") else ""
         )
-        harvest.add(piece)
+        selection.add(draft)
 
 
 def image_intent(args: Args) -> Intent:
@@ -72,16 +73,16 @@ class Node:
     """One server with what is attached to it."""
 
     def __init__(
-        self, estate: Estate, server: Found, cluster: str, key: str, volume_key: Callable[[Found], str]
+        self, source_state: SourceState, server: Found, cluster: str, key: str, volume_key: Callable[[Found], str]
     ) -> None:
-        self._estate, self._server, self._key, self._volume_key = estate, server, key, volume_key
+        self._source_state, self._server, self._key, self._volume_key = source_state, server, key, volume_key
         self._prefix = f"{cluster}-{key}"
         self._ids: dict[str, Any] = {"server": server.id, "ports": {}}
-        self._piece = Piece("ComputeGroup", pieces.group_name(server), {"nodes": []}, [server])
+        self._piece = ComponentDraft("ComputeGroup", drafts.group_name(server), {"nodes": []}, [server])
         self._piece.by_member = {("existing", key): self._ids}
         self._piece.additions = {"nodes": [key]}
 
-    def piece(self) -> Piece:
+    def draft(self) -> ComponentDraft:
         server, args = self._server, self._piece.args
         if not server.get("flavorName"):
             raise Unfit("its flavor no longer exists")
@@ -95,11 +96,11 @@ class Node:
             availability_zone=None if zone.partition(":")[0] in ("", "nova") else zone.partition(":")[0],
             server_group_id=server.get("schedulerHints[0].group"),
             extra_volumes=dict(self._volumes()) or None,
-            metadata=pieces.metadata({k: v for k, v in server.entries("metadata").items() if k != "access_ip"}) or None,
+            metadata=drafts.metadata({k: v for k, v in server.entries("metadata").items() if k != "access_ip"}) or None,
         )
         self._piece.by_member["pin_to", self._key] = zone.rpartition(":")[2] if ":" in zone else None
-        facts, taken = self._estate.catalog[SERVER], owned(cast(ComputeGroupArgs, args))
-        args |= present(instance_args=pieces.leftovers(server, facts, taken, {"securityGroups": ["default"]}) or None)
+        facts, taken = self._source_state.catalog[SERVER], owned(cast(ComputeGroupArgs, args))
+        args |= present(instance_args=drafts.leftovers(server, facts, taken, {"securityGroups": ["default"]}) or None)
         if server.get("adminPass"):
             self._piece.notes.append("admin_pass is not copied. Give it in instance_args for the next servers.")
         if server.get("powerState") not in (None, "active"):
@@ -145,7 +146,7 @@ class Node:
                 self._piece.notes.append(_PINNED)
                 yield {"name": names[-1], "network_id": interface["uuid"], "own_port": False}
                 continue
-            port = self._estate.owned(PORT, "id", interface["port"])
+            port = self._source_state.owned(PORT, "id", interface["port"])
             if not port.get("noSecurityGroups"):
                 groups.add(tuple(sorted(port.entries("securityGroupIds").values())))
             yield self._network(index, names[-1], port)
@@ -161,7 +162,7 @@ class Node:
         # Several addresses cannot be declared, and stay as they are if none is.
         asked = fixed[0] if len(fixed) == 1 else {}
         self._piece.by_member["networks", index, "ip_addresses", self._key] = asked.get("ipAddress") or None
-        for association in self._estate.having(ASSOCIATION, "portId", port.id)[:1]:
+        for association in self._source_state.having(ASSOCIATION, "portId", port.id)[:1]:
             if ("floating_ips", self._key) not in self._piece.by_member:
                 self._piece.taken.append(association)
                 self._piece.by_member["floating_ips", self._key] = association.text("floatingIp")
@@ -178,7 +179,7 @@ class Node:
         )
 
     def _volumes(self) -> Iterator[tuple[str, Args]]:
-        attachments = self._estate.having(ATTACHMENT, "instanceId", self._server.id)
+        attachments = self._source_state.having(ATTACHMENT, "instanceId", self._server.id)
         _, devices = self._devices()
         if any(device.get("deleteOnTermination") for device in devices):
             raise Unfit("a data volume would be deleted with it")
@@ -186,7 +187,7 @@ class Node:
             raise Unfit("it shares a volume with other servers")
         self._piece.taken += attachments
         for volume_id in [*(device["uuid"] for device in devices), *(one.text("volumeId") for one in attachments)]:
-            if not (volume := self._estate.one(VOLUME, "id", volume_id)) or not (
+            if not (volume := self._source_state.one(VOLUME, "id", volume_id)) or not (
                 volume.is_managed or volume.get("name")
             ):
                 raise Unfit(f"its volume {volume_id} is not in this state")
@@ -198,5 +199,5 @@ class Node:
 
     def _keep(self, part: Found, key: str, among: str) -> None:
         self._ids[among][key] = part.id
-        self._piece.by_member |= pieces.names([(f"{self._prefix}-{key}", part)])
+        self._piece.by_member |= drafts.names([(f"{self._prefix}-{key}", part)])
         self._piece.taken += [part] if part.is_managed else []

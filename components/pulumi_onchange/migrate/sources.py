@@ -6,20 +6,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..catalog import Catalog, paths, urns
+from ..catalog import Catalog
 from ..catalog.intents import Options
-from ..documents import is_too_deep
-from ..steps import ReadError, State, export, files
+from ..common import paths, urns
+from ..common.documents import is_too_deep
+from ..pulumi_io import ReadError, State, export, files
 from . import terraform
-from .estate import Estate, Found
 from .secrets import Masked, Secrets
+from .source_state import Found, SourceState
 
 _MAX_DEPTH = 150
 """A Kubernetes manifest in a state can be deeper than any file that is written by hand."""
 _WANTED = "Get one with `tofu state pull`, `terraform state pull` or `pulumi stack export`."
 
 
-def read(source: Path, catalog: Catalog) -> Estate:
+def read(source: Path, catalog: Catalog) -> SourceState:
     with files.reading(name := files.name_of(source), "a state's"):
         documents = files.documents_in(source, _WANTED, _masked)
         if is_too_deep(documents, _MAX_DEPTH):
@@ -35,7 +36,7 @@ def read(source: Path, catalog: Catalog) -> Estate:
         else:
             raise ReadError(f"{name} is {'not a state' if documents else 'empty'}. {_WANTED}")
         secrets = Secrets(values)
-        return Estate(catalog, map(secrets.hidden_in, found), is_terraform, secrets.are_in)
+        return SourceState(catalog, map(secrets.hidden_in, found), is_terraform, secrets.are_in)
 
 
 def _masked(secret: Mapping[str, Any]) -> Masked:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from ..catalog import Catalog, paths
+from ..catalog import Catalog
 from ..catalog.model import ResourceType
-from ..catalog.paths import Path
-from ..steps import ReadError
-from .estate import Found
+from ..common import paths
+from ..common.paths import Path
+from ..pulumi_io import ReadError
 from .secrets import Masked
+from .source_state import Found
 
 VERSION = 4
 _PULL = "`tofu state pull` or `terraform state pull`"

@@ -1,13 +1,13 @@
 """The security groups, load balancers and key policy that one call of IBM's VSI module has made."""
 
-from ..catalog import paths
+from ..common import paths
 from ..ibm.vsi_extras_args import NETWORK_PROFILE
 from ..ibm.vsi_set_args import INSTANCE
 from ..ibm.vsi_shared import AUTHORIZATION, BALANCER, GROUP, LISTENER, POOL, POOL_MEMBER, RULE
-from ..plan.later import present
-from . import pieces
-from .estate import Estate, Found
-from .pieces import Args, Piece
+from ..plan.lazy import present
+from . import drafts
+from .drafts import Args, ComponentDraft
+from .source_state import Found, SourceState
 
 _OF_A_POOL = ("algorithm", "protocol", "healthDelay", "healthRetries", "healthTimeout", "healthType")
 _ANYWHERE = "0.0.0.0/0"
@@ -15,13 +15,13 @@ _USUAL_PROTOCOLS = ("all", "icmp_tcp_udp")
 """What the provider reads back for a rule that names none."""
 
 
-def add(estate: Estate, piece: Piece) -> None:
-    _Services(estate, piece).add()
+def add(source_state: SourceState, draft: ComponentDraft) -> None:
+    _Services(source_state, draft).add()
 
 
 class _Services:
-    def __init__(self, estate: Estate, piece: Piece) -> None:
-        self._estate, self._piece, self._args, self._first = estate, piece, piece.args, piece.taken[0]
+    def __init__(self, source_state: SourceState, draft: ComponentDraft) -> None:
+        self._source_state, self._piece, self._args, self._first = source_state, draft, draft.args, draft.taken[0]
 
     def add(self) -> None:
         args = self._args
@@ -38,7 +38,7 @@ class _Services:
         self._piece.taken += self._beside("time_sleep")
 
     def _beside(self, token: str) -> list[Found]:
-        return [found for found in self._estate.beside(self._first, token) if found.is_managed]
+        return [found for found in self._source_state.beside(self._first, token) if found.is_managed]
 
     def _keep(self, suffix: str, found: Found) -> None:
         self._args.setdefault("existing_parts", {})[suffix] = found.id
@@ -47,22 +47,22 @@ class _Services:
     def _group(self, group: Found) -> Args:
         name, rules = group.text("name"), []
         self._keep(f"sg-{name}", group)
-        for rule in self._estate.having(RULE, "group", group.id):
-            key = pieces.label(rule.key.removeprefix(f"{name}-"))
+        for rule in self._source_state.having(RULE, "group", group.id):
+            key = drafts.label(rule.key.removeprefix(f"{name}-"))
             self._keep(f"sg-{name}-{key}", rule)
             rules.append({"name": key, "direction": rule.get("direction"), **_what_it_allows(rule)})
         return {"name": name, "rules": rules}
 
     def _balancer(self, balancer: Found) -> Args | None:
-        pools, listeners = (self._estate.having(token, "lb", balancer.id) for token in (POOL, LISTENER))
-        members = self._estate.having(POOL_MEMBER, "lb", balancer.id)
+        pools, listeners = (self._source_state.having(token, "lb", balancer.id) for token in (POOL, LISTENER))
+        members = self._source_state.having(POOL_MEMBER, "lb", balancer.id)
         if len(pools) != 1 or len(listeners) != 1 or not members:
             return None
-        [pool], [listener], name = pools, listeners, pieces.label(balancer.key)
+        [pool], [listener], name = pools, listeners, drafts.label(balancer.key)
         for suffix, found in (("", balancer), ("-pool", pool), ("-listener", listener)):
             self._keep(f"lb-{name}{suffix}", found)
         ours = f"{self._args['prefix']}-{name}-lb"
-        for path, theirs in pieces.names([(ours, balancer), (f"{ours}-pool", pool)]).items():
+        for path, theirs in drafts.names([(ours, balancer), (f"{ours}-pool", pool)]).items():
             self._args.setdefault("names", {})[path[1]] = theirs
         keys = self._members_by_target()
         for member in members:

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from ..catalog import paths
 from ..catalog.model import ResourceType
-from ..catalog.words import Intent
+from ..common import paths
+from ..common.words import Intent
 from ..ibm.vsi_members import FLOATING_IP, INTERFACE, RESERVED_IP, VOLUME, attachment_key
 from ..ibm.vsi_set_args import INSTANCE, OWNED, fitted
-from ..plan.later import present
-from . import pieces, vsi_services
-from .estate import Found, Unfit
-from .pieces import Args, Harvest, Piece
+from ..plan.lazy import present
+from . import drafts, vsi_services
+from .drafts import Args, ComponentDraft, Selection
+from .source_state import Found, Unfit
 
 _PASSED_ON = (
     *("metadataService", "defaultTrustedProfileTarget", "defaultTrustedProfileAutoLink", "dedicatedHostGroup"),
@@ -35,27 +35,29 @@ _IDS = {"resourceGroup": "resource_group", "placementGroup": "placement_group", 
 _MODULE_KEY = re.compile(r"([a-z0-9-]+)-(\d+)")
 
 
-def take(harvest: Harvest) -> None:
+def take(selection: Selection) -> None:
     blocks: dict[object, list[Found]] = defaultdict(list)
-    for found in harvest.estate.managed(INSTANCE):
+    for found in selection.source_state.managed(INSTANCE):
         blocks[found.module, found.name].append(found)
     for block in blocks.values():
-        prefix = harvest.unique("prefix", _prefix(block), 30)
+        prefix = selection.unique("prefix", _prefix(block), 30)
         singles = (
-            harvest.each(block, _Reader(harvest, prefix, _is_of_the_module(block)).piece) if _is_a_grid(block) else []
+            selection.each(block, _Reader(selection, prefix, _is_of_the_module(block)).draft)
+            if _is_a_grid(block)
+            else []
         )
-        if len(singles) != len(block) or len({pieces.signature(single.args) for single in singles}) > 1:
+        if len(singles) != len(block) or len({drafts.signature(single.args) for single in singles}) > 1:
             # Each stands in a subnet entry of its own, so that any of them can share a set.
-            singles = harvest.each(block, _Reader(harvest, prefix, _is_of_the_module(block), is_alone=True).piece)
-        for piece in pieces.grouped(singles):
-            if (count := len(piece.args["existing"]) // len(piece.args["subnets"])) > 1:
-                piece.args["vsi_per_subnet"] = count
+            singles = selection.each(block, _Reader(selection, prefix, _is_of_the_module(block), is_alone=True).draft)
+        for draft in drafts.grouped(singles):
+            if (count := len(draft.args["existing"]) // len(draft.args["subnets"])) > 1:
+                draft.args["vsi_per_subnet"] = count
             try:
-                if _is_of_the_module(block) and sum(one.type == INSTANCE for one in piece.taken) == len(block):
-                    vsi_services.add(harvest.estate, piece)
-                harvest.add(piece)
+                if _is_of_the_module(block) and sum(one.type == INSTANCE for one in draft.taken) == len(block):
+                    vsi_services.add(selection.source_state, draft)
+                selection.add(draft)
             except Unfit as reason:
-                harvest.reasons |= dict.fromkeys(piece.taken, f"among its load balancers and groups, {reason}")
+                selection.reasons |= dict.fromkeys(draft.taken, f"among its load balancers and groups, {reason}")
 
 
 def _is_of_the_module(block: list[Found]) -> bool:
@@ -73,7 +75,7 @@ def _is_a_grid(block: list[Found]) -> bool:
 
 def _prefix(block: list[Found]) -> str:
     named = re.fullmatch(r"(.+)-\w{4}-\d{3}", str(block[0].get("name")))
-    return named[1] if named else pieces.group_name(block[0])
+    return named[1] if named else drafts.group_name(block[0])
 
 
 @cache
@@ -83,18 +85,18 @@ def _not_passed_on(facts: ResourceType) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, harvest: Harvest, prefix: str, is_module: bool, is_alone: bool = False) -> None:
-        self._harvest, self._estate, self._prefix = harvest, harvest.estate, prefix
+    def __init__(self, selection: Selection, prefix: str, is_module: bool, is_alone: bool = False) -> None:
+        self._harvest, self._source_state, self._prefix = selection, selection.source_state, prefix
         self._is_module, self._is_alone = is_module, is_alone
 
-    def piece(self, found: Found) -> Piece:
+    def draft(self, found: Found) -> ComponentDraft:
         subnet, _, index = found.key.rpartition("-")
         if self._is_alone:
             subnet, index = self._harvest.unique(self._prefix, found.text("name"), 20), "0"
         self._key = f"{subnet}-{int(index) + 1:03}"
         self._ids: Args = {"instance": found.id}
-        self._piece = Piece("VsiSet", self._prefix, self._settings(found), [found])
-        self._piece.by_member = {("existing", self._key): self._ids} | pieces.names([(self._name(), found)])
+        self._piece = ComponentDraft("VsiSet", self._prefix, self._settings(found), [found])
+        self._piece.by_member = {("existing", self._key): self._ids} | drafts.names([(self._name(), found)])
         interface = self._primary(found)
         self._piece.additions["subnets"] = [{"name": subnet, "id": interface["subnet"], "zone": found.get("zone")}]
         self._piece.args |= present(
@@ -103,7 +105,7 @@ class _Reader:
             volumes=self._volumes(found) or None,
         )
         for attachment in found.entries("networkAttachments").values():
-            secondary = self._estate.owned(INTERFACE, "id", attachment["virtualNetworkInterface"]["id"])
+            secondary = self._source_state.owned(INTERFACE, "id", attachment["virtualNetworkInterface"]["id"])
             self._keep_attachment(self._secondary(secondary, found), attachment)
         self._keep_attachment("primary", found.entries("primaryNetworkAttachment"))
         return self._piece
@@ -112,7 +114,7 @@ class _Reader:
         return fitted("-".join((self._prefix, self._key, *suffix)))
 
     def _settings(self, found: Found) -> Args:
-        facts, text = self._estate.catalog[INSTANCE], pieces.user_data(found.get("userData"))
+        facts, text = self._source_state.catalog[INSTANCE], drafts.user_data(found.get("userData"))
         replacing = Intent.IGNORE if self._is_module else Intent.REPLACE
         usual = {"image": replacing, "user_data": replacing, "profile": Intent.IN_PLACE}
         offering = present(
@@ -132,7 +134,7 @@ class _Reader:
             ssh_key_ids=sorted(found.entries("keys").values()),
             user_data=text,
             user_data_exact=True,
-            on_change=pieces.intents(found, facts, usual, {"user_data": text}),
+            on_change=drafts.intents(found, facts, usual, {"user_data": text}),
             boot_volume_size=found.get("bootVolume.size"),
             boot_volume_profile=None if boot_profile == "general-purpose" else boot_profile,
             boot_volume_iops=found.get("bootVolume.iops") if boot_profile in _TUNABLE else None,
@@ -140,7 +142,7 @@ class _Reader:
             **{f"{word}_id": found.get(key) for key, word in _IDS.items()},
             tags=found.get("tags"),
             access_tags=found.get("accessTags"),
-            instance_args=pieces.leftovers(found, facts, [*OWNED, *_not_passed_on(facts)], _USUAL) or None,
+            instance_args=drafts.leftovers(found, facts, [*OWNED, *_not_passed_on(facts)], _USUAL) or None,
         )
 
     def _primary(self, found: Found) -> Mapping[str, Any]:
@@ -151,7 +153,7 @@ class _Reader:
             self._ids["reserved_ip"] = self._address(legacy, legacy.get("primaryIp"), "ip")
             self._piece.args["use_legacy_network_interface"] = True
             return legacy
-        interface = self._estate.owned(INTERFACE, "id", interface_id)
+        interface = self._source_state.owned(INTERFACE, "id", interface_id)
         self._ids["network_interface"] = self._keep(interface, "vni")
         self._ids["reserved_ip"] = self._address(interface.values, interface.get("primaryIp"), "ip")
         primary = interface.get("primaryIp.reservedIp")
@@ -167,7 +169,7 @@ class _Reader:
     def _secondary(self, interface: Found, instance: Found) -> str:
         """Gives the name of its subnet's entry."""
         named = _MODULE_KEY.fullmatch(interface.key) if self._is_module and not self._is_alone else None
-        name = pieces.label(named[1] if named else f"{interface.name}-{interface.text('subnet')[-4:]}", 30)
+        name = drafts.label(named[1] if named else f"{interface.name}-{interface.text('subnet')[-4:]}", 30)
         subnet = {"name": name, "id": interface.get("subnet"), "zone": instance.get("zone")}
         groups = [
             {"security_group_id": one, "interface_name": name} for one in interface.entries("securityGroups").values()
@@ -195,7 +197,7 @@ class _Reader:
             self._piece.by_member["names", attachment_key(self._name(), key)] = name
 
     def _floating(self, interface: Found) -> Found | None:
-        found = self._estate.one(FLOATING_IP, "target", interface.id)
+        found = self._source_state.one(FLOATING_IP, "target", interface.id)
         return found if found and found.is_managed else None
 
     def _address(self, interface: Mapping[str, Any], address: Mapping[str, Any] | None, suffix: str) -> str:
@@ -203,7 +205,7 @@ class _Reader:
         if not address or not address.get("reservedIp"):
             raise Unfit("the state does not name its reserved IP. Refresh it with a current provider")
         id = f"{interface['subnet']}/{address['reservedIp']}"
-        if reserved := self._estate.one(RESERVED_IP, "id", id):
+        if reserved := self._source_state.one(RESERVED_IP, "id", id):
             self._keep(reserved, suffix)
         elif address.get("name"):
             self._piece.by_member["names", self._name(suffix)] = address["name"]
@@ -213,8 +215,8 @@ class _Reader:
         volumes: Args = {}
         if len(found.entries("volumeAttachments")) > len(found.entries("volumes")) + 1:
             raise Unfit("it has volumes that are attached otherwise than through its `volumes`")
-        for volume in (self._estate.owned(VOLUME, "id", id) for id in found.entries("volumes").values()):
-            key = pieces.label(volume.key.removeprefix(f"{found.key}-") if self._is_module else volume.name, 20)
+        for volume in (self._source_state.owned(VOLUME, "id", id) for id in found.entries("volumes").values()):
+            key = drafts.label(volume.key.removeprefix(f"{found.key}-") if self._is_module else volume.name, 20)
             key += f"-{len(volumes) + 1}" if key in volumes else ""
             self._ids.setdefault("volumes", {})[key] = self._keep(volume, key)
             profile, group = volume.get("profile"), volume.get("resourceGroup")
@@ -230,7 +232,7 @@ class _Reader:
 
     def _keep(self, part: Found, suffix: str) -> str:
         self._piece.taken.append(part)
-        self._piece.by_member |= pieces.names([(self._name(suffix), part)])
+        self._piece.by_member |= drafts.names([(self._name(suffix), part)])
         return part.id
 
     def _part(self, suffix: str, id: str) -> None:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from ..core import formats, user_data
-from ..core.user_data import HEADER, UserDataError
+from ..component import formats, user_data
+from ..component.user_data import HEADER, UserDataError
 
 SERVER = "openstack:compute/instance:Instance"
 # More keys can follow a block mapping that starts in the first column, and precede it, and no other form.

@@ -4,9 +4,9 @@ from typing import Any
 
 import pulumi
 
-from ..catalog.words import Intent
-from ..core.blueprint import Blueprint
-from ..core.component import Component
+from ..common.words import Intent
+from ..component.base import Component
+from ..component.definition import ComponentDefinition
 from .compute_group_args import CHECKS, ComputeGroupArgs, owned
 from .nodes import SERVER, layout
 
@@ -19,7 +19,7 @@ class ComputeGroup(Component):
     instance_ids: pulumi.Output[dict[str, str]]
     """Server ids by node."""
 
-    _blueprint = Blueprint(
+    _definition = ComponentDefinition(
         SERVER,
         {
             "image": (Intent.REPLACE, Intent.IN_PLACE, Intent.IGNORE),

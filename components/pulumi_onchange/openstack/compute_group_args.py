@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..catalog.words import Intent, IntentOrWord
-from ..core import user_data
-from ..core.arguments import Check
-from ..plan.later import derive, holds_later
-from ..plan.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
+from ..common.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
+from ..common.words import Intent, IntentOrWord
+from ..component import user_data
+from ..component.arguments import Check
+from ..plan.lazy import derive, holds_lazy
 from ..rollout.args import Rollout
 from . import cloud_config
 
@@ -318,7 +318,7 @@ def _user_data(args: ComputeGroupArgs) -> Iterator[Problem]:
         yield Problem("additional_cloud_config", "cannot join exact user data. Move it into user_data.")
     parts = args.get("additional_cloud_config"), args.get("additional_cloud_config_vars", {})
     yield from (bad := list(user_data.problems("additional_cloud_config", cloud_config.additional, *parts)))
-    added = None if bad or holds_later(list(parts)) else derive(cloud_config.additional, *parts)
+    added = None if bad or holds_lazy(list(parts)) else derive(cloud_config.additional, *parts)
     names = fqdns(args) if "cluster_name" in args and "nodes" in args else {}
     longest, exact = max(names.values(), key=len, default="node"), args.get("user_data_exact", False)
     yield from user_data.problems("user_data", cloud_config.render, longest, args.get("user_data"), added, exact)

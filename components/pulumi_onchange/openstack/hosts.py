@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from ..catalog import paths
-from ..plan.problems import Problem
+from ..common import paths
+from ..common.problems import Problem
 
 _HAS_PORT = re.compile(r"[^:]*:[0-9]+$")
 

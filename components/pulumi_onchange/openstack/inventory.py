@@ -5,9 +5,9 @@ from typing import Any
 
 import pulumi
 
-from ..catalog import paths
-from ..core.arguments import ArgumentError
-from ..plan.problems import Problem
+from ..common import paths
+from ..common.problems import Problem
+from ..runtime.errors import ArgumentError
 from .hosts import namesakes, network_variables, patterns, to_yaml
 
 _PLAIN_HOSTS = "List each host by a plain name, and give a port as ansible_port."

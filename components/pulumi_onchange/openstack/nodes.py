@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..catalog import paths
-from ..catalog.words import Intent
-from ..core import formats
-from ..plan.later import Lookup, derive, is_secret, peek, present
+from ..common import paths
+from ..common.problems import Problem, Refusal
+from ..common.words import Intent
+from ..component import formats
 from ..plan.layout import (
     Child,
     Claim,
@@ -22,7 +22,7 @@ from ..plan.layout import (
     retention,
     while_importing,
 )
-from ..plan.problems import Problem, Refusal
+from ..plan.lazy import Lookup, derive, is_secret, peek, present
 from . import cloud_config
 from .compute_group_args import DOMAIN_SUFFIX, ComputeGroupArgs, ExtraVolume, NodeNetwork, NodeRole, fqdns, has_own_port
 from .inventory import access_address, group_inventory

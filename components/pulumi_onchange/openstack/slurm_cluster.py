@@ -8,13 +8,13 @@ from typing import Any, cast
 import pulumi
 
 from .. import catalog
-from ..core.arguments import ArgumentError, Nested
-from ..core.component import Component
-from ..plan.deployed import Stored
-from ..plan.later import Given
-from ..plan.problems import Problem, check_keys
-from ..register import engine, sdks, values
-from ..register.declaration import Declaration
+from ..common.problems import Problem, check_keys
+from ..component.base import Component
+from ..component.declaration import Declaration
+from ..plan.lazy import Given
+from ..plan.prior.state import Stored
+from ..runtime import engine, sdks, values
+from ..runtime.errors import ArgumentError, Nested
 from . import slurm_cluster_control as control
 from . import slurm_cluster_volumes as volumes
 from .compute_group import ComputeGroup
@@ -39,8 +39,8 @@ class SlurmCluster(Component):
     control_address: pulumi.Output[str]
     """The control node's address on the access network. It outlives the server."""
 
-    _blueprint = replace(
-        ComputeGroup._blueprint,
+    _definition = replace(
+        ComputeGroup._definition,
         shape=SlurmClusterArgs,
         checks=CHECKS,
         owned=lambda _: {},
@@ -62,10 +62,10 @@ class _Group(ComputeGroup):
 
 
 class _ControlGroup(_Group):
-    _blueprint = replace(
-        ComputeGroup._blueprint,
+    _definition = replace(
+        ComputeGroup._definition,
         shape=control.ControlArgs,
-        checks=[*ComputeGroup._blueprint.checks, control.check_cloud_config],
+        checks=[*ComputeGroup._definition.checks, control.check_cloud_config],
         layout=control.layout,
     )
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from pulumi import Input
 
-from ..core.arguments import Check
-from ..plan.problems import Problem, check_addresses, check_keys, check_names, check_range
+from ..common.problems import Problem, check_addresses, check_keys, check_names, check_range
+from ..component.arguments import Check
 from ..rollout.args import Rollout
 from .compute_group_args import ComputeGroupOnChange, ExtraVolume, NodeImport, NodeNetwork, NodeRole, has_own_port
 

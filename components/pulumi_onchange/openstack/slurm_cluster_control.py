@@ -8,11 +8,11 @@ from typing import Any, NotRequired, cast
 import yaml
 from pulumi import Input
 
-from ..catalog import paths
-from ..core import user_data
-from ..plan.later import derive, peek
+from ..common import paths
+from ..common.problems import Problem
+from ..component import user_data
 from ..plan.layout import Layout, Site
-from ..plan.problems import Problem
+from ..plan.lazy import derive, peek
 from . import cloud_config, nodes
 from .compute_group_args import ComputeGroupArgs, NodeRole, fqdns
 from .slurm_cluster_args import CONTROL

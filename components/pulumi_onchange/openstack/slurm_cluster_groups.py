@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..catalog.urns import COMPONENT_PREFIX
-from ..core.shapes import members_of
-from ..plan.deployed import Stack, Stored
-from ..plan.later import present
+from ..common.problems import Problem, listed
+from ..common.urns import COMPONENT_PREFIX
+from ..component.shapes import members_of
+from ..plan.lazy import present
 from ..plan.planner import Plan
-from ..plan.problems import Problem, listed
+from ..plan.prior.state import Stack, Stored
 from .compute_group_args import ComputeGroupArgs, NodeRole
 from .slurm_cluster_args import CONTROL, SlurmClusterArgs, node_groups
 
@@ -133,11 +133,11 @@ def groups_of(args: SlurmClusterArgs) -> list[Group]:
 
 def deployed_groups(plan: Plan, cluster_name: str) -> dict[str, Stored]:
     """By key, from the cluster's own plan. After a rename they are under the component that had it."""
-    stack, own = plan.past.stack, plan.past.component
-    holders = (stack.parent_of(volume) for volume in plan.past.children.values())
+    stack, own = plan.prior.stack, plan.prior.component
+    holders = (stack.parent_of(volume) for volume in plan.prior.children.values())
     namesakes = (one for one in stack.of_type(CLUSTER) if one.state.at(CLUSTER_NAME) == cluster_name)
     found: dict[str, Stored] = {}
-    for cluster in filter(None, (own, *holders, *filter(plan.past.may_be_ours, namesakes))):
+    for cluster in filter(None, (own, *holders, *filter(plan.prior.may_be_ours, namesakes))):
         found = _groups_under(stack, cluster) | found
     return found
 

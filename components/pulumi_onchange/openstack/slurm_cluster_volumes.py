@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..catalog import paths
-from ..plan.deployed import Stored
-from ..plan.later import Lookup, peek
+from ..common import paths
+from ..common.problems import Problem
 from ..plan.layout import Child, Layout, Member, Site
+from ..plan.lazy import Lookup, peek
 from ..plan.planner import Plan, Planned
-from ..plan.problems import Problem
-from ..plan.retention import RETAINED_BY_0_2
+from ..plan.prior.state import Stored
+from ..plan.safety.retention import RETAINED_BY_0_2
 from .nodes import ATTACHMENT, VOLUME, volume_inputs
 from .slurm_cluster_args import CONTROL, STATE_DIR, Provisioning, SlurmClusterArgs, provisioning
 from .slurm_cluster_groups import CLUSTER_NAME, deployed_groups, groups_of
@@ -55,7 +55,7 @@ def refusals(args: SlurmClusterArgs, plan: Plan) -> Iterator[Problem]:
     if control:
         yield from _renamed(args["cluster_name"], control)
         yield from _unmounted(args, control) if groups_of(args)[0].defers_user_data else ()
-    elif "existing" in args["control"] and not plan.past.component:
+    elif "existing" in args["control"] and not plan.prior.component:
         for key in (key for key, way in provisioning(args).items() if way is not Provisioning.NONE):
             if not _existing(args, key):
                 yield Problem("control.existing.volumes", f"must have the id of the {key} volume.")
@@ -68,7 +68,7 @@ def _existing(args: SlurmClusterArgs, key: str) -> str | None:
 
 
 def _is_attached(plan: Plan, control: Stored, key: str) -> bool:
-    return bool(plan.past.stack.child(control, (ATTACHMENT, f"{control.parts.name}-{CONTROL}-{key}")))
+    return bool(plan.prior.stack.child(control, (ATTACHMENT, f"{control.parts.name}-{CONTROL}-{key}")))
 
 
 def _changed(key: str, args: Mapping[str, Any], planned: Planned) -> Iterator[Problem]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .. import documents
-from ..errors import ToolError
+from ..common import documents
+from ..common.errors import ToolError
 from ..openstack.hosts import is_template, namesakes, patterns, to_yaml
 from .inventory import Groups, Variables
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ..catalog.words import Effect
-from ..review import formats
+from ..common.words import Effect
 from ..review.acceptance import is_refreshed
 from ..review.gate import Gate
+from ..review.render import formats
 from ..review.report import Report
 from .update import Refused, Update
 

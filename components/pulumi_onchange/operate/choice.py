@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from ..errors import ToolError
-from ..plan.problems import listed, suggest
+from ..common.errors import ToolError
+from ..common.problems import listed, suggest
 from .fleet import Fleet, Member
 
 

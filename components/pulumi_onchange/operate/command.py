@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from .. import settings, steps
-from ..catalog.words import Effect
-from ..errors import ToolError
+from .. import pulumi_io, settings
+from ..common.errors import ToolError
+from ..common.words import Effect
 from ..flags import check_pulumi_flags
-from ..steps.files import reading
+from ..pulumi_io.files import reading
 
 if TYPE_CHECKING:
     from .fleet import Fleet
@@ -51,11 +51,11 @@ def status(
         from . import choice
         from . import status as report
 
-        standings = report.of(choice.members(fleet, members) if members else fleet.members)
+        statuses = report.of(choice.members(fleet, members) if members else fleet.members)
         if format is StatusFormat.JSON:
-            text = json.dumps(report.as_json(fleet, standings))
+            text = json.dumps(report.as_json(fleet, statuses))
         else:
-            text = "\n".join(report.by_member(standings) if members else report.by_component(fleet, standings))
+            text = "\n".join(report.by_member(statuses) if members else report.by_component(fleet, statuses))
     print(text)
 
 
@@ -101,7 +101,7 @@ def roll(
 
     Exit 0: done, or nothing to do. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
     """
-    from . import roll as rolling
+    from .roll import run as rolling
 
     names = list(takewhile(lambda word: not word.startswith("-"), words))
     more, wanted = words[len(names) :], rolling.intents_in(intents or ())
@@ -135,7 +135,7 @@ def apply(
     Exit 0: done. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
     """
     from ..review.gate import Gate
-    from ..review.sentences import tokens_in
+    from ..review.render.sentences import tokens_in
     from . import apply as applying
 
     if pulumi_args and not pulumi_args[0].startswith("-"):
@@ -153,11 +153,11 @@ def _fleet(stack: str | None, file: str | None, config: Path | None) -> Iterator
     gc.disable()
     with ThreadPoolExecutor() as pool:
         # The imports and the catalog load while Pulumi works.
-        exported = None if file else pool.submit(steps.export_state, stack)
+        exported = None if file else pool.submit(pulumi_io.export_state, stack)
         from .fleet import Fleet
 
         catalog = settings.load(config).catalog
-        state = exported.result() if exported else steps.read_state(file or steps.STDIN)
+        state = exported.result() if exported else pulumi_io.read_state(file or pulumi_io.STDIN)
     with reading(file or "The stack's state"):
         yield Fleet.of(state, catalog)
     gc.freeze()

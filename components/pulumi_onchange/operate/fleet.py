@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..catalog import Catalog, paths, urns
+from ..catalog import Catalog
 from ..catalog.model import ResourceType
-from ..plan import record
-from ..steps import SECRET, Resource, State, values
+from ..common import paths, urns
+from ..plan.prior import record
+from ..pulumi_io import SECRET, Resource, State, values
 
 _NOT_IDS = ("record", "pending", "inventory")
 

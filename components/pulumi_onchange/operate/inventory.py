@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..catalog import paths
-from ..errors import ToolError
+from ..common import paths
+from ..common.errors import ToolError
+from ..common.problems import listed
 from ..openstack.hosts import network_variables
-from ..plan.later import present
-from ..plan.problems import listed
-from ..steps import values
+from ..plan.lazy import present
+from ..pulumi_io import values
 from .fleet import Component, Fleet, Member
 
 Variables = dict[str, Any]

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from ..catalog import paths
 from ..catalog.intents import Options
 from ..catalog.model import ResourceType
-from ..catalog.paths import Path
-from ..plan.drift import Watch
-from ..plan.record import MemberRecord
-from ..steps import SECRET, Resource, values
+from ..common import paths
+from ..common.paths import Path
+from ..plan.prior.record import MemberRecord
+from ..plan.watches import Watch
+from ..pulumi_io import SECRET, Resource, values
 from .fleet import Member
 
 Change = Mapping[str, object]

@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..catalog import paths
-from ..review.components import Deferred
-from ..review.rows import deferred_rows, listed, printable
+from ..common import paths
+from ..review.grade.components import Deferred
+from ..review.render.rows import deferred_rows, listed, printable
 from ..review.wording import counted
 from . import health, pending
 from .fleet import Fleet, Member
 from .health import Condition, Health
 
 
-class Standing(NamedTuple):
+class MemberStatus(NamedTuple):
     member: Member
     health: Health
     pending: Mapping[str, pending.Change]
@@ -25,74 +25,74 @@ class Standing(NamedTuple):
         return "with deferred changes" if self.pending else "up to date"
 
 
-def of(members: Iterable[Member]) -> list[Standing]:
-    return [Standing(member, health.of(member), pending.of(member)) for member in members]
+def of(members: Iterable[Member]) -> list[MemberStatus]:
+    return [MemberStatus(member, health.of(member), pending.of(member)) for member in members]
 
 
-def as_json(fleet: Fleet, standings: Sequence[Standing]) -> dict[str, object]:
-    return {"stack": fleet.stack, "summary": summary(standings), "members": list(map(_entry, standings))}
+def as_json(fleet: Fleet, statuses: Sequence[MemberStatus]) -> dict[str, object]:
+    return {"stack": fleet.stack, "summary": summary(statuses), "members": list(map(_entry, statuses))}
 
 
-def _entry(standing: Standing) -> dict[str, object]:
-    member = standing.member
+def _entry(status: MemberStatus) -> dict[str, object]:
+    member = status.member
     return {
         "component": member.component.name,
         "member": member.key,
         "id": member.id,
-        "pending": standing.pending,
-        "condition": standing.health.condition,
-        "advice": standing.health.advice or None,
+        "pending": status.pending,
+        "condition": status.health.condition,
+        "advice": status.health.advice or None,
         "hostname": member.hostname,
         "address": member.address,
         "urn": member.stored.urn if member.stored else None,
     }
 
 
-def summary(standings: Sequence[Standing]) -> str:
+def summary(statuses: Sequence[MemberStatus]) -> str:
     """Such as `12 members: 4 up to date, 7 with deferred changes, 1 missing`."""
-    counts = Counter(standing.word for standing in standings)
+    counts = Counter(status.word for status in statuses)
     words = [word for word in ("up to date", "with deferred changes", *Condition) if counts[word]]
     shares = ", ".join(f"{counts[word]:,} {word}" for word in words)
-    return f"{counted(len(standings), 'member')}: {shares}" if standings else "No members"
+    return f"{counted(len(statuses), 'member')}: {shares}" if statuses else "No members"
 
 
-def by_component(fleet: Fleet, standings: Sequence[Standing]) -> Iterator[str]:
+def by_component(fleet: Fleet, statuses: Sequence[MemberStatus]) -> Iterator[str]:
     """Like members share a line, so that a fleet of any size fits a screen."""
-    yield printable(f"{fleet.stack}: {summary(standings)}" if fleet.stack else summary(standings))
+    yield printable(f"{fleet.stack}: {summary(statuses)}" if fleet.stack else summary(statuses))
     groups = defaultdict(list)
-    for standing in standings:
-        groups[standing.member.component].append(standing)
+    for status in statuses:
+        groups[status.member.component].append(status)
     for component, own in groups.items():
         yield ""
         yield printable(f"{component.name} ({component.resource.type.rpartition(':')[2]})")
         troubled = defaultdict(list)
-        for standing in own:
-            troubled[standing.health].append(standing.member.key)
+        for status in own:
+            troubled[status.health].append(status.member.key)
         troubled.pop(health.OK, None)
         for (condition, advice), keys in troubled.items():
             yield f"  {condition}: {listed(keys).joined(printable)}"
             yield f"    {advice}"
-        for row in deferred_rows(held for standing in own for held in _deferred(standing)):
+        for row in deferred_rows(held for status in own for held in _deferred(status)):
             yield f"  deferred {printable(row.aspect)}, {printable(row.change)}: {row.members.joined(printable)}"
-        if done := [standing.member.key for standing in own if standing.word == "up to date"]:
+        if done := [status.member.key for status in own if status.word == "up to date"]:
             yield f"  up to date: {listed(done).joined(printable)}"
 
 
-def by_member(standings: Sequence[Standing]) -> Iterator[str]:
-    for standing in standings:
-        member = standing.member
-        yield printable(f"{member}: {standing.word}")
+def by_member(statuses: Sequence[MemberStatus]) -> Iterator[str]:
+    for status in statuses:
+        member = status.member
+        yield printable(f"{member}: {status.word}")
         for name, value in (("id", member.id), ("hostname", member.hostname), ("address", member.address)):
             if value:
                 yield f"  {name}: {printable(value)}"
-        for row in deferred_rows(_deferred(standing)):
+        for row in deferred_rows(_deferred(status)):
             yield f"  deferred {printable(row.aspect)}: {printable(row.change)}"
-        if standing.health.advice:
-            yield f"  {standing.health.advice}"
+        if status.health.advice:
+            yield f"  {status.health.advice}"
 
 
-def _deferred(standing: Standing) -> Iterator[Deferred]:
-    component, key = standing.member.component, standing.member.key
-    for label, change in standing.pending.items():
+def _deferred(status: MemberStatus) -> Iterator[Deferred]:
+    component, key = status.member.component, status.member.key
+    for label, change in status.pending.items():
         sides = paths.children(change)
         yield Deferred(component.resource.urn, component.name, key, label, sides.get("current"), sides.get("target"))

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 
 import typer
 
-from .. import steps, toolchain
-from ..errors import ToolError
+from .. import pulumi_io, toolchain
+from ..common.errors import ToolError
 from ..review.acceptance import acceptance
 from ..review.gate import Gate
 from ..review.report import Report
@@ -31,7 +31,7 @@ class Update:
         return replace(self, flags=[*self.flags, *flags])
 
     def review(self) -> Report:
-        preview = steps.run_preview(self.flags, {**self.settings.environment, **self.env})
+        preview = pulumi_io.run_preview(self.flags, {**self.settings.environment, **self.env})
         return Report.of(preview, self.settings.catalog, Gate())
 
     def run_as_shown(self, shown: Report, is_confirmed: bool) -> None:

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 
-from ..catalog import paths
 from ..catalog.model import ResourceType
-from ..catalog.paths import Path
-from .later import Later, peek
+from ..common import paths
+from ..common.paths import Path
+from .lazy import Lazy, peek
 
 
 def input_at(inputs: object, path: Path) -> object:
     """The input at the path, or the value around it that is not plain."""
     value = inputs
     for step in path:
-        if isinstance(value, Later) or paths.is_unknown(value):
+        if isinstance(value, Lazy) or paths.is_unknown(value):
             break
         members = paths.children(value)
         value = members[step] if step in members else members.get(paths.snake(str(step)))
@@ -23,7 +23,7 @@ def plain_at(inputs: Mapping[str, object], path: Path) -> object:
     """The same as a plain value, or `paths.UNKNOWN`."""
     value: object = inputs
     for step in path:
-        value = input_at(peek(value) if isinstance(value, Later) else value, (step,))
+        value = input_at(peek(value) if isinstance(value, Lazy) else value, (step,))
     return peek(value)
 
 

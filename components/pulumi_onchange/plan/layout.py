@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..catalog import paths
 from ..catalog.intents import Options
-from ..catalog.paths import Path
-from ..catalog.words import Intent
-from .later import ChildKey, Lookup, OutputOf
-from .problems import Problem
+from ..common import paths
+from ..common.paths import Path
+from ..common.problems import Problem
+from ..common.words import Intent
+from .lazy import ChildKey, Lookup, OutputOf
 
 
 class Site(NamedTuple):

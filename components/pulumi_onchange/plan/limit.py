@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, cast
 
-from .problems import Problem, check_range
+from ..common.problems import Problem, check_range
 
 DEFAULT_PERCENT = 10
 

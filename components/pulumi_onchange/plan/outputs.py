@@ -5,15 +5,15 @@ record.py says what each key of the record holds.
 
 from collections.abc import Iterator, Mapping
 
-from ..catalog import paths
 from ..catalog.intents import Options
-from ..catalog.words import Effect
-from . import foresight, wishes
-from .deployed import Past, State
-from .drift import Difference, Watch, digest, public, shown
+from ..common import paths
+from ..common.words import Effect
+from . import expected, resolved_intents
 from .inputs import plain_at
-from .later import ChildKey, present, secret_if
+from .lazy import ChildKey, present, secret_if
 from .planner import Planned, PlannedMember
+from .prior.state import PriorComponent, State
+from .watches import Difference, Watch, digest, public, shown
 
 States = Mapping[ChildKey, State]
 _KNOWN_AFTER_THE_UPDATE = ("fingerprint", "declared", "assumed", "sets", "has_hooks", "hostname", "address", "origin")
@@ -24,7 +24,7 @@ def unknown_in_a_preview() -> tuple[str, ...]:
 
     `onchange roll` saves no plan, and reads from `targets` what each deferred change would do.
     """
-    return _KNOWN_AFTER_THE_UPDATE if wishes.is_rolling() else (*_KNOWN_AFTER_THE_UPDATE, "targets")
+    return _KNOWN_AFTER_THE_UPDATE if resolved_intents.is_rolling() else (*_KNOWN_AFTER_THE_UPDATE, "targets")
 
 
 def needs_state(planned: Planned) -> bool:
@@ -46,8 +46,8 @@ def was_passed_over(member: PlannedMember, states: States) -> bool:
     return any(not watch.is_held and _waiting(one, watch, state) for one, watch, state in _watches(member, states))
 
 
-def pending(member: PlannedMember, states: States, past: Past) -> dict[str, dict[str, object]]:
-    assumed = _assumed(member, states, past)
+def pending(member: PlannedMember, states: States, prior: PriorComponent) -> dict[str, dict[str, object]]:
+    assumed = _assumed(member, states, prior)
     return {
         watch.label: dict(zip(("current", "target"), change.public, strict=True))
         for planned, watch, state in _watches(member, states)
@@ -55,7 +55,7 @@ def pending(member: PlannedMember, states: States, past: Past) -> dict[str, dict
     }
 
 
-def of_member(member: PlannedMember, states: States, past: Past) -> dict[str, object]:
+def of_member(member: PlannedMember, states: States, prior: PriorComponent) -> dict[str, object]:
     targets = {
         watch.label: present(
             type=planned.child.type,
@@ -68,16 +68,16 @@ def of_member(member: PlannedMember, states: States, past: Past) -> dict[str, ob
     }
     has_secrets = member.has_secrets or any(state.secrets for state in states.values())
     secret = {watch.label for one, watch, state in _watches(member, states) if watch.is_secret(state, one.child.inputs)}
-    assumed = {label: secret_if(label in secret, value) for label, value in _assumed(member, states, past).items()}
+    assumed = {label: secret_if(label in secret, value) for label, value in _assumed(member, states, prior).items()}
     is_there = member.machine.child.key in states
     return present(
         origin=_origin(member, states, has_secrets),
         name=member.machine.child.name,
         fingerprint=secret_if(has_secrets, fingerprint(member, states)) if is_there else None,
-        declared=secret_if(has_secrets, foresight.declared(member)) if is_there else None,
+        declared=secret_if(has_secrets, expected.declared(member)) if is_there else None,
         targets=targets or None,
         assumed=assumed or None,
-        sets=list(_shared_keys_of_ours(member, states, past)) or None,
+        sets=list(_shared_keys_of_ours(member, states, prior)) or None,
         is_retained=member.machine.child.retain or None,
     )
 
@@ -143,9 +143,9 @@ def _watches(member: PlannedMember, states: States) -> Iterator[tuple[Planned, W
             yield from ((planned, watch, state) for watch in planned.watches)
 
 
-def _shared_keys_of_ours(member: PlannedMember, states: States, past: Past) -> Iterator[str]:
+def _shared_keys_of_ours(member: PlannedMember, states: States, prior: PriorComponent) -> Iterator[str]:
     """Those that the program sets, and those that it has dropped but that no update has taken away yet."""
-    machine, before = member.machine, past.of_member(member.member.key).sets
+    machine, before = member.machine, prior.of_member(member.member.key).sets
     state = states.get(machine.child.key)
     for text in machine.facts.shared:
         path = paths.parse(text)
@@ -153,14 +153,14 @@ def _shared_keys_of_ours(member: PlannedMember, states: States, past: Past) -> I
             yield text
 
 
-def _assumed(member: PlannedMember, states: States, past: Past) -> dict[str, object]:
+def _assumed(member: PlannedMember, states: States, prior: PriorComponent) -> dict[str, object]:
     """Where the cloud cannot tell, an adopted machine is taken to have what was declared at its adoption."""
     if not member.is_adopted:
         return {}
     key = member.member.key
-    recorded, before = past.of_member(key), past.of_member(key).assumed
+    recorded, before = prior.of_member(key), prior.of_member(key).assumed
     is_arriving = member.machine.child.import_id or (member.origin and member.origin.is_arriving)
-    is_first_look = is_arriving or key not in past.records or recorded.version == 1
+    is_first_look = is_arriving or key not in prior.records or recorded.version == 1
     assumed = {}
     for planned, watch, state in _watches(member, states):
         change = watch.difference(state, planned.child.inputs)

@@ -4,19 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from ..catalog import Catalog, paths
+from ..catalog import Catalog
 from ..catalog.intents import Options, options_for
 from ..catalog.model import ResourceType
-from ..catalog.words import Effect, Intent
-from . import guards, imports, origins
-from .deployed import Past, Stored
-from .drift import Watch, digest
-from .guards import Guard
+from ..common import paths
+from ..common.words import Effect, Intent
+from .adoption import imports, origins
+from .adoption.origins import Origin
 from .inputs import input_at, plain_at
-from .later import derive, is_secret, sources
 from .layout import Child, Layout, Member
-from .origins import Origin
-from .wishes import Wishes
+from .lazy import derive, is_secret, sources
+from .prior.state import PriorComponent, Stored
+from .resolved_intents import ResolvedIntents
+from .safety import guards
+from .safety.guards import Guard
+from .watches import Watch, digest
 
 
 @dataclass(frozen=True)
@@ -84,18 +86,18 @@ class Plan:
     layout: Layout
     shared: PlannedMember
     members: Sequence[PlannedMember]
-    past: Past
+    prior: PriorComponent
     machine_type: str
 
 
-def plan(catalog: Catalog, machine_type: str, layout: Layout, wishes: Wishes, past: Past) -> Plan:
-    planner = _Planner(catalog, layout, wishes, past)
-    return Plan(layout, planner.shared(), [planner.member(member) for member in layout.members], past, machine_type)
+def plan(catalog: Catalog, machine_type: str, layout: Layout, resolved: ResolvedIntents, prior: PriorComponent) -> Plan:
+    planner = _Planner(catalog, layout, resolved, prior)
+    return Plan(layout, planner.shared(), [planner.member(member) for member in layout.members], prior, machine_type)
 
 
 class _Planner:
-    def __init__(self, catalog: Catalog, layout: Layout, wishes: Wishes, past: Past) -> None:
-        self._catalog, self._layout, self._wishes, self._past = catalog, layout, wishes, past
+    def __init__(self, catalog: Catalog, layout: Layout, resolved: ResolvedIntents, prior: PriorComponent) -> None:
+        self._catalog, self._layout, self._resolved, self._prior = catalog, layout, resolved, prior
         self._adopted = set(layout.adopted or ())
         self._for_intents = cache(self._options_for_intents)
 
@@ -109,39 +111,39 @@ class _Planner:
 
     def member(self, member: Member) -> PlannedMember:
         machine = next(child for child in member.children if self._catalog[child.type].is_member)
-        origin = origins.of(member.key, machine, self._catalog[machine.type], self._layout, self._past)
+        origin = origins.of(member.key, machine, self._catalog[machine.type], self._layout, self._prior)
         if origin and origin.is_original and (self._layout.adopted is None or origin.is_arriving):
             self._adopted.add(member.key)
         children = [self._child(member, machine, child, origin) for child in member.children]
         return PlannedMember(member, children, member.key in self._adopted, origin)
 
     def _child(self, member: Member, machine: Child, child: Child, origin: Origin | None) -> Planned:
-        facts, deployed = self._catalog[child.type], self._past.children.get(child.key)
+        facts, deployed = self._catalog[child.type], self._prior.children.get(child.key)
         if origin:
             child = origin.named(child, facts, deployed)
             child = child if origin.is_arriving and not deployed else replace(child, import_id=None)
         usual = options = self._usual_options(member, machine, child, origin)
         if child.import_id:
-            is_whole = bool(origin) and self._wishes.imports_can_differ
+            is_whole = bool(origin) and self._resolved.imports_can_differ
             # The state keeps an ignore, and the engine would then not detach a link before it replaces the machine.
             follows = {key for key, value in child.inputs.items() if is_whole and machine.output() in sources(value)}
             own = {key: value for key, value in child.inputs.items() if key not in follows}
             options = Options(ignore=imports.held_paths(facts, own, usual, is_whole)) | usual
         # Correcting a wrong id would otherwise delete what was imported by mistake.
         is_imported = not origin and bool(child.import_id or (machine.import_id and facts.kind == "link"))
-        if is_imported or self._wishes.retain_all:
+        if is_imported or self._resolved.retain_all:
             child = replace(child, retain=True)
         watches = list(self._watches(member, child, facts, options))
         checks = list(_loss_guards(child, facts))
         if child.import_id:
             checks += imports.mismatch_guards(facts, child.inputs, watches, usual, options, bool(origin))
-        home = self._past.component
+        home = self._prior.component
         planned = Planned(
             child,
             facts,
             options,
             deployed,
-            bool(deployed and not (home and self._past.stack.child(home, child.key) is deployed)),
+            bool(deployed and not (home and self._prior.stack.child(home, child.key) is deployed)),
             trigger=_trigger(child, options),
             watches=watches,
             guards=checks,
@@ -149,10 +151,10 @@ class _Planner:
         return self._with_its_history(member, planned)
 
     def _usual_options(self, member: Member, machine: Child, child: Child, origin: Origin | None) -> Options:
-        facts, released = self._catalog[child.type], self._wishes.released.get(machine.name)
-        deployed = self._past.children.get(child.key)
+        facts, released = self._catalog[child.type], self._resolved.released.get(machine.name)
+        deployed = self._prior.children.get(child.key)
         # The engine must meet an ignore of a whole input before any of a part of it, so the order matters.
-        options = child.extra({**self._wishes.intents, **(released or {})}) if child.extra else Options()
+        options = child.extra({**self._resolved.intents, **(released or {})}) if child.extra else Options()
         options |= Options(ignore=(*self._left_to_others(member, child), *_guarded(child, facts)))
         if was_ours := [paths.parse(text) for text in self._shared_keys_that_were_ours(member) if text in facts.shared]:
             # A key that the program has dropped must go, even from a map that is otherwise ignored.
@@ -177,7 +179,7 @@ class _Planner:
         self, token: str, released: tuple[tuple[str, Intent], ...], respelt: tuple[str, ...]
     ) -> Options:
         facts = self._catalog[token]
-        intents = {**self._wishes.intents, **dict.fromkeys(respelt, Intent.IN_PLACE), **dict(released)}
+        intents = {**self._resolved.intents, **dict.fromkeys(respelt, Intent.IN_PLACE), **dict(released)}
         options = options_for(facts, {aspect: intents[aspect] for aspect in intents if aspect in facts.aspects})
         lifted = options_for(facts, {aspect: Intent.IGNORE for aspect, _ in released if aspect in facts.aspects})
         return options | Options(ignore=tuple(facts.always_ignore), released=lifted.ignore)
@@ -190,7 +192,7 @@ class _Planner:
                 yield text
 
     def _shared_keys_that_were_ours(self, member: Member) -> list[str]:
-        return list(self._past.of_member(member.key).sets)
+        return list(self._prior.of_member(member.key).sets)
 
     def _watches(self, member: Member, child: Child, facts: ResourceType, options: Options) -> Iterator[Watch]:
         ignored = [paths.parse(text) for text in options.ignore]
@@ -213,7 +215,7 @@ class _Planner:
 
     def _passed_before(self, child: Child, facts: ResourceType) -> Iterator[paths.Path]:
         """What the machine has of an aspect that only `instance_args` can give, so that its removal is listed too."""
-        deployed, intents = self._past.children.get(child.key), self._wishes.intents
+        deployed, intents = self._prior.children.get(child.key), self._resolved.intents
         for name, aspect in facts.aspects.items():
             if deployed and name not in facts.watched and intents.get(name) is Intent.IGNORE and not facts.guarded:
                 for path in map(paths.parse, aspect.ignore_paths):
@@ -233,7 +235,7 @@ class _Planner:
         return replace(planned, is_unseen=self._is_unseen(facts, deployed), replace_if_unfinished=may_be_half_made)
 
     def _is_unseen(self, facts: ResourceType, deployed: Stored) -> bool:
-        return not self._past.stack.is_in_any_outputs(deployed.state.at((facts.serial,)))
+        return not self._prior.stack.is_in_any_outputs(deployed.state.at((facts.serial,)))
 
     def _may_be_half_made(self, member: Member, facts: ResourceType, deployed: Stored) -> bool:
         is_whole = deployed.state.at((facts.set_once_made,)) or (facts.kind == "pool" and member.key in self._adopted)

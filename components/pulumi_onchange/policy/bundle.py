@@ -12,11 +12,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .. import __version__, toolchain
-from ..errors import ToolError
+from ..common.errors import ToolError
 from . import team_catalog
 
 _PACKAGE = Path(__file__).parent.parent
-_MODULES = ("__init__.py", "documents.py", "errors.py", "settings.py", "core/__init__.py", "core/yaml_text.py")
+_MODULES = ("__init__.py", "settings.py")
 FILES = {
     "PulumiPolicy.yaml": f"""\
 description: Every machine states what a changed image, user data or shape does to it.
@@ -49,11 +49,10 @@ def export(folder: Path, catalogs: Mapping[str, object], is_published: bool = Fa
     if is_earlier_export:
         # A module or a catalog file of an earlier version must not stay behind.
         shutil.rmtree(folder / _PACKAGE.name)
-    for part in ("catalog", "policy"):
+    for part in ("common", "catalog", "policy"):
         target, unwanted = folder / _PACKAGE.name / part, shutil.ignore_patterns("__pycache__", Path(__file__).name)
         shutil.copytree(_PACKAGE / part, target, ignore=unwanted)
     for module in _MODULES:
-        (folder / _PACKAGE.name / module).parent.mkdir(exist_ok=True)
         shutil.copy(_PACKAGE / module, folder / _PACKAGE.name / module)
     team_catalog.carry(folder, catalogs, is_published)
     for name, text in FILES.items():

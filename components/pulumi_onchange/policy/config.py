@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 
-from .. import documents
 from ..catalog import Catalog
 from ..catalog.fields import Entry
-from ..catalog.words import Intent
-from ..errors import ToolError
+from ..common import documents
+from ..common.errors import ToolError
+from ..common.words import Intent
 from .rules import REQUIRED_INTENT, RULES, Level, Rule
 from .waivers import Waiver
 

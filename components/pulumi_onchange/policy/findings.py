@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..catalog import paths
 from ..catalog.intents import TRIGGER_CLI, Options, option_for, stamp
 from ..catalog.model import ResourceType
-from ..catalog.paths import Path
-from ..catalog.words import Intent
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Intent
 
 _WIDTH = 100
 _PURPOSES = {Intent.REPLACE: "replace it", Intent.IN_PLACE: "accept it in place", Intent.IGNORE: "defer the change"}

@@ -8,9 +8,10 @@ from fnmatch import fnmatchcase
 from functools import cache, partial
 from typing import NamedTuple
 
-from ..catalog import Catalog, urns
+from ..catalog import Catalog
 from ..catalog.intents import Options
-from . import autonaming, waivers
+from ..common import autonaming, urns
+from . import waivers
 from .config import Config, no_such_rule
 from .findings import Finding
 from .outline import Outliner

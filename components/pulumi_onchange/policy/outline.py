@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from ..catalog import paths
 from ..catalog.conditions import Case, Selector
 from ..catalog.intents import Options
 from ..catalog.model import ResourceType
+from ..common import paths
 
 _SOME_TEXT = "text"
 

@@ -18,8 +18,9 @@ from pulumi_policy.deserialize import deserialize_properties
 
 from .. import __version__
 from ..catalog import Catalog
-from ..errors import ToolError
-from . import autonaming, config, team_catalog
+from ..common import autonaming
+from ..common.errors import ToolError
+from . import config, team_catalog
 from .config import Config
 from .judge import Declared, Docket, Judge, Verdict
 from .rules import RULES, Rule

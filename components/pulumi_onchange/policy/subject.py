@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..catalog import paths
 from ..catalog.conditions import Selector, Sides
 from ..catalog.intents import Options
 from ..catalog.model import ResourceType
-from ..catalog.paths import Path
-from ..catalog.words import Effect, Intent
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Effect, Intent
 from .outline import selectors, settled_cases
 
 

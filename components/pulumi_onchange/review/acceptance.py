@@ -5,11 +5,11 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..catalog import paths
-from ..catalog.words import Effect
-from ..steps import Preview, Resource, values
-from . import components
-from .changes import Change
+from ..common import paths
+from ..common.words import Effect
+from ..pulumi_io import Preview, Resource, values
+from .grade import components
+from .grade.changes import Change
 
 
 class Acceptance(NamedTuple):

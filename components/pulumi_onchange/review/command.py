@@ -9,18 +9,19 @@ import typer
 from typer import Argument, Option
 
 from .. import settings
-from ..catalog.words import Effect
-from ..errors import ToolError
+from ..common.errors import ToolError
+from ..common.words import Effect
 from ..flags import check_pulumi_flags
-from ..steps import STDIN, ReadError
-from . import formats, markdown, previews
-from .formats import Format
+from ..pulumi_io import STDIN, ReadError
+from . import previews
 from .gate import Gate
+from .render import formats, markdown
+from .render.formats import Format
+from .render.sentences import tokens_in
 from .report import Report
-from .sentences import tokens_in
 
 if TYPE_CHECKING:
-    from .forge import Forge
+    from .comment.forge import Forge
 
 
 def review(
@@ -101,7 +102,7 @@ def _forge(github: bool, gitlab: bool, key: str) -> "Forge | None":
     if not key:
         flag = "--github" if github else "--gitlab"
         raise ToolError(f"{flag} needs --stack or --comment-key, so that even a failed preview finds its comment.")
-    from .github import GitHub
-    from .gitlab import GitLab
+    from .comment.github import GitHub
+    from .comment.gitlab import GitLab
 
     return GitHub() if github else GitLab()

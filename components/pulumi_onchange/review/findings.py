@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..policy import waivers
-from ..steps import Violation
+from ..pulumi_io import Violation
 
 
 class Waived(NamedTuple):

@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .. import settings
-from ..catalog import Catalog, urns
-from ..catalog.words import Effect
-from ..errors import ToolError
-from .changes import Change
-from .harm import can_harm
+from ..catalog import Catalog
+from ..common import urns
+from ..common.errors import ToolError
+from ..common.words import Effect
+from .grade.changes import Change
+from .grade.harm import can_harm
 
 
 @dataclass(frozen=True)

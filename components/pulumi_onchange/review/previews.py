@@ -5,19 +5,19 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import documents, steps
-from ..catalog import paths
-from ..errors import ToolError
+from .. import pulumi_io
+from ..common import documents, paths
+from ..common.errors import ToolError
+from ..pulumi_io import Notice, Preview, ReadError, digest
 from ..settings import Settings, find, project_file
-from ..steps import Notice, Preview, ReadError, digest
-from . import secrets
+from .grade import secrets
 
 
 def make(flags: Sequence[str], settings: Settings, save_as: Path | None) -> Preview:
     # A preview that is killed must not leave an older one to be reviewed in its place.
     save(Preview(), settings, save_as)
     try:
-        preview = steps.run_preview(flags, settings.environment)
+        preview = pulumi_io.run_preview(flags, settings.environment)
     except ReadError as error:
         save(Preview(notices=[Notice("error", "", error.cause or str(error))]), settings, save_as)
         raise
@@ -28,7 +28,7 @@ def make(flags: Sequence[str], settings: Settings, save_as: Path | None) -> Prev
 def read(sources: Sequence[str], stack: str | None, settings: Settings, save_as: Path | None) -> list[Preview]:
     if save_as and len(sources) > 1:
         raise ToolError("--save writes one preview. Give it with one --preview at a time.")
-    previews = [steps.read_preview(source) for source in dict.fromkeys(sources)]
+    previews = [pulumi_io.read_preview(source) for source in dict.fromkeys(sources)]
     for preview in previews:
         _check_identity(preview, stack, settings)
     save(previews[0], settings, save_as)

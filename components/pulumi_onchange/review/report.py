@@ -4,20 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..catalog import Catalog, urns
-from ..catalog.words import Effect, worst
-from ..steps import Notice, Preview, Violation
-from ..steps.failure import check_whole
-from ..steps.files import reading
-from . import components, findings, wording
+from ..catalog import Catalog
+from ..common import urns
+from ..common.words import Effect, worst
+from ..pulumi_io import Notice, Preview, Violation
+from ..pulumi_io.failure import check_whole
+from ..pulumi_io.files import reading
+from . import findings, wording
 from .acceptance import Acceptance, acceptance
-from .changes import Change
-from .components import Deferred
 from .findings import Waived
 from .gate import Gate
-from .grading import grade
-from .outages import Outage, outages
-from .relations import Relations
+from .grade import components
+from .grade.changes import Change
+from .grade.components import Deferred
+from .grade.grading import grade
+from .grade.outages import Outage, outages
+from .grade.relations import Relations
 
 _PLAIN_FILE = (
     "This file lacks dropped edits, deferred changes, policy violations and what the cloud deletes unplanned: "

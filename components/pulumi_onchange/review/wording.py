@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..catalog.words import Effect
-from ..steps import Violation
-from .changes import Change
+from ..common.words import Effect
+from ..pulumi_io import Violation
+from .grade.changes import Change
 
 _VERBS = {
     Effect.DELETE: "deleted",

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NotRequired, TypedDict
 
-from ..catalog import paths
-from ..plan.problems import Problem
+from ..common import paths
+from ..common.problems import Problem
 
 TIMEOUT_SECONDS = 3600
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..catalog.words import Effect
-from ..plan.problems import listed
-from .care import Health, Host, RolloutError, run_for_output
+from ..common.problems import listed
+from ..common.words import Effect
+from .drivers import Health, Host, RolloutError, run_for_output
 
 REASON = "pulumi-onchange"
 """Marks a drain as ours. It is one word, so that it needs no quotes on its way through ssh."""

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from ipaddress import IPv4Address
 from typing import Any, ClassVar
 
-from ..catalog import paths
 from ..catalog.model import Outcome
-from ..catalog.paths import Path
-from ..catalog.words import Effect
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Effect
 from .store import Record, State, Store
 
 Effects = Mapping[Path, Effect]

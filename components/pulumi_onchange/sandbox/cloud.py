@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..catalog import Catalog, paths
-from ..catalog.words import Effect, worst
-from . import habits, planning, reading
+from ..catalog import Catalog
+from ..common import paths
+from ..common.words import Effect, worst
+from . import planning, providers, reading
 from .outlines import outline
 from .placeholders import placeholder
 from .planning import Change
@@ -21,7 +22,7 @@ from .timeline import Timeline
 
 FAULTS = (
     *("create", "update", "delete", "unready", "timeout", "hang", "hang-after"),
-    *(fault for cloud in habits.by_package().values() for fault in cloud.faults),
+    *(fault for cloud in providers.by_package().values() for fault in cloud.faults),
 )
 _ISSUED_ID = re.compile(r"sbx-\d{6}")
 
@@ -145,7 +146,7 @@ class Cloud:
 
     def look_up(self, token: str, args: State) -> State:
         found = {"id": f"found-{args.get('name', 'by-lookup')}", **args}
-        if lookup := habits.of(token).lookups.get(token):
+        if lookup := providers.of(token).lookups.get(token):
             with self.store.transaction():
                 found |= lookup(args, self.store)
         query = json.dumps(args, sort_keys=True)

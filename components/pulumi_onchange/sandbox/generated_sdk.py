@@ -9,10 +9,10 @@ from typing import Any
 
 from .. import toolchain
 from ..catalog import Catalog
-from ..catalog.paths import Path as PropertyPath
-from ..errors import ToolError
-from . import habits
-from .habits import GeneratedSdk
+from ..common.errors import ToolError
+from ..common.paths import Path as PropertyPath
+from . import providers
+from .providers import GeneratedSdk
 
 _ANY = {"$ref": "pulumi.json#/Any"}
 _LEAVES: dict[str | None, dict[str, Any]] = {
@@ -26,7 +26,7 @@ _LEAVES: dict[str | None, dict[str, Any]] = {
 def schema(package: str, sdk: GeneratedSdk, catalog: Catalog) -> dict[str, Any]:
     resources: dict[str, Any] = {}
     objects: dict[str, Any] = {}
-    for token in (token for token in catalog if habits.package_of(token) == package):
+    for token in (token for token in catalog if providers.package_of(token) == package):
         leaves = {path: _LEAVES.get(leaf.type, _ANY) for path, leaf in catalog[token].fields.items()}
         inputs = _properties(package, token.rpartition(":")[2], leaves, objects)
         outputs = {name: _ANY for name in catalog[token].outputs if name.isidentifier()} | inputs
@@ -62,7 +62,7 @@ def _properties(
 
 def import_path(catalog: Catalog, pulumi: Path, env: Mapping[str, str]) -> Path:
     """The folder that holds them all, generated once for each set of schemas and CLI."""
-    sdks = {package: cloud.generated_sdk for package, cloud in habits.by_package().items() if cloud.generated_sdk}
+    sdks = {package: cloud.generated_sdk for package, cloud in providers.by_package().items() if cloud.generated_sdk}
     schemas = {package: json.dumps(schema(package, sdk, catalog)) for package, sdk in sdks.items()}
 
     def generate(folder: Path) -> None:

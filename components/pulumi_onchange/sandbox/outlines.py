@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
-from ..catalog import paths
+from ..common import paths
 
 _GETTER = re.compile(r'@pulumi\.getter(?:\(name="(.+)"\))?\n(?:\s+@.*\n)*\s+def (\w+)\(self\) -> (.+):\n')
 _CLASS_NAME = re.compile(r"'(?:_([\w.]+)\.)?outputs\.(\w+)'")

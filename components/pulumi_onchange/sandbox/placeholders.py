@@ -3,7 +3,7 @@
 import zlib
 from typing import Any
 
-from ..catalog import paths
+from ..common import paths
 from .behaviour import public_address
 from .outlines import Shape
 

@@ -4,11 +4,11 @@ import copy
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..catalog import paths
 from ..catalog.conditions import Sides
 from ..catalog.model import HIDDEN, Outcome
-from ..catalog.paths import Path
-from ..catalog.words import Effect
+from ..common import paths
+from ..common.paths import Path
+from ..common.words import Effect
 from .stand_in import StandIn
 from .store import State
 

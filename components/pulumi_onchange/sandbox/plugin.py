@@ -12,9 +12,9 @@ from google.protobuf.json_format import MessageToDict
 from pulumi.runtime.proto import plugin_pb2, provider_pb2_grpc, status_pb2
 from pulumi.runtime.proto import provider_pb2 as proto
 
-from ..catalog import paths, urns
-from ..catalog.words import Effect
-from . import habits, planning, reading
+from ..common import paths, urns
+from ..common.words import Effect
+from . import planning, providers, reading
 from .cloud import Cloud, Unfinished
 from .planning import Change
 from .stand_in import StandIn
@@ -101,7 +101,7 @@ class Plugin(provider_pb2_grpc.ResourceProviderServicer):
 
     def DiffConfig(self, request: Any, context: Any) -> Any:
         """A changed setting is an update. Only a few replace, and then only if they were set before."""
-        replacing = habits.of(urns.parse(request.urn).type).provider_replaced_by
+        replacing = providers.of(urns.parse(request.urn).type).provider_replaced_by
         changes = [
             Change(path, old, new, Effect.REPLACE if path[0] in replacing and old else Effect.UPDATE)
             for path, old, new in paths.differences(MessageToDict(request.old_inputs), MessageToDict(request.news))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..catalog import paths
-from ..catalog.paths import Path
+from ..common import paths
+from ..common.paths import Path
 from .outlines import Shape
 from .placeholders import placeholder
 from .planning import FILLED, MADE_UP, apply, without_placeholders

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from .. import toolchain
 from ..catalog import Catalog, builtin
-from ..errors import ToolError
-from . import generated_sdk, habits, outlines, plugin, stack_files
+from ..common.errors import ToolError
+from . import generated_sdk, outlines, plugin, providers, stack_files
 from .cloud import FAULTS, Cloud
 from .store import CloudError
 
@@ -80,7 +80,7 @@ def open_sandbox(folder: Path, catalog: Catalog | None = None) -> Iterator[Sandb
         env["PULUMI_DEBUG_PROVIDERS"] = ",".join(f"{package}:{port}" for package in _packages(catalog))
         # `pulumi package add` downloads whatever the other settings say. Here it finds nothing.
         env["PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES"] = f".*=http://127.0.0.1:{port}"
-        for own in habits.by_package().values():
+        for own in providers.by_package().values():
             env |= own.environment
             if own.service:
                 env |= services.enter_context(own.service(cloud.store, cloud.is_asked))
@@ -89,13 +89,13 @@ def open_sandbox(folder: Path, catalog: Catalog | None = None) -> Iterator[Sandb
 
 
 def _packages(catalog: Catalog) -> list[str]:
-    """Those with habits, with types in the catalog or with an installed SDK. Dynamic providers run for real."""
-    found = {*habits.by_package(), *map(habits.package_of, catalog), *outlines.installed()}
+    """Those with a model, with types in the catalog or with an installed SDK. Dynamic providers run for real."""
+    found = {*providers.by_package(), *map(providers.package_of, catalog), *outlines.installed()}
     return sorted(package for package in found if not package.startswith("pulumi-"))
 
 
 def _private_environment(folder: Path, pulumi: Path) -> dict[str, str]:
-    withheld = (*_WITHHELD, *(prefix for cloud in habits.by_package().values() for prefix in cloud.credentials))
+    withheld = (*_WITHHELD, *(prefix for cloud in providers.by_package().values() for prefix in cloud.credentials))
     env = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
     return env | {
         "HOME": str(folder / "home"),

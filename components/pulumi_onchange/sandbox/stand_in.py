@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..catalog import Catalog, paths
+from ..catalog import Catalog
 from ..catalog.model import ResourceType
-from ..catalog.paths import Path
-from . import habits
+from ..common import paths
+from ..common.paths import Path
+from . import providers
 from .behaviour import Behaviour
 from .outlines import Outline, outline
 
@@ -21,7 +22,7 @@ class StandIn:
 
     @classmethod
     def of(cls, token: str, catalog: Catalog) -> "StandIn":
-        cloud = habits.of(token)
+        cloud = providers.of(token)
         return cls(catalog.get(token), cloud.behaviours.get(token, cloud.ordinary), outline(token))
 
     @property

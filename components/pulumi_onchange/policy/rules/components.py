@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...catalog import paths
 from ...catalog.model import ResourceType
+from ...common import paths
 from ..findings import Finding
 from ..subject import Subject
 

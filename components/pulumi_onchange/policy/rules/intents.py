@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...catalog import paths
 from ...catalog.intents import Options, option_for, options_for
 from ...catalog.model import ResourceType
-from ...catalog.paths import Path, show
-from ...catalog.words import Effect, Intent
+from ...common import paths
+from ...common.paths import Path, show
+from ...common.words import Effect, Intent
 from ..findings import Finding, choices, fix, ignoring
 from ..subject import Subject
 

@@ -4,8 +4,8 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from ...catalog import paths
-from ...catalog.paths import Path, portable, show
+from ...common import paths
+from ...common.paths import Path, portable, show
 from ..findings import Finding
 from ..subject import Subject
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...catalog import paths
 from ...catalog.model import ResourceType
-from ...catalog.paths import show
-from .. import autonaming
+from ...common import autonaming, paths
+from ...common.paths import show
 from ..findings import Finding, ignoring
 from ..subject import Subject
 

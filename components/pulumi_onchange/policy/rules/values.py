@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...catalog.model import ResourceType
-from ...catalog.paths import show
-from ...catalog.words import Intent
+from ...common.paths import show
+from ...common.words import Intent
 from ..findings import Finding, ignoring
 from ..subject import Subject
 

@@ -5,7 +5,7 @@ import zlib
 from typing import Any
 
 from ..behaviour import Behaviour, in_use, private_address
-from ..habits import Habits
+from ..providers import ProviderModel
 from ..store import Record, State, Store
 
 _ACCOUNT, _REGION = "123456789012", "us-east-1"
@@ -62,7 +62,7 @@ def _policy_document(args: State, store: Store) -> State:
     return {"json": text, "minifiedJson": text}
 
 
-HABITS = Habits(
+PROVIDER = ProviderModel(
     credentials=("AWS_",),
     environment={"AWS_EC2_METADATA_DISABLED": "true"},
     behaviours={

@@ -4,13 +4,13 @@ import uuid
 import zlib
 from typing import Any
 
-from ...catalog import paths
 from ...catalog.fields import sha1
 from ...catalog.model import HIDDEN, Outcome
-from ...catalog.paths import Path
-from ...catalog.words import Effect
+from ...common import paths
+from ...common.paths import Path
+from ...common.words import Effect
 from ..behaviour import Behaviour, Effects, in_use, private_address, public_address, values
-from ..habits import Habits
+from ..providers import ProviderModel
 from ..store import CloudError, Record, State, Store
 
 _VOLUME = "openstack:blockstorage/volume:Volume"
@@ -251,7 +251,7 @@ def _find_volume(args: State, store: Store) -> State:
     return {"metadata": {}} | Volume().view(found[0], {}, store) | {"id": found[0].id}
 
 
-HABITS = Habits(
+PROVIDER = ProviderModel(
     credentials=("OS_",),
     behaviours={
         "openstack:compute/instance:Instance": Server(),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from random import Random
 
 from ..behaviour import Behaviour
-from ..habits import Habits
+from ..providers import ProviderModel
 from ..store import Record, State, Store
 
 Draw = Callable[[State, Random], State]
@@ -71,7 +71,7 @@ def _uuid(inputs: State, dice: Random) -> State:
     return {"result": str(uuid.UUID(bytes=dice.randbytes(16), version=4))}
 
 
-HABITS = Habits(
+PROVIDER = ProviderModel(
     behaviours={
         "random:index/randomString:RandomString": Drawn(_text, "result"),
         "random:index/randomPassword:RandomPassword": Drawn(_text),

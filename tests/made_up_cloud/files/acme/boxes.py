@@ -4,9 +4,9 @@ from typing import NotRequired, TypedDict
 
 import pulumi
 
-from pulumi_onchange.catalog.words import Intent
-from pulumi_onchange.core.blueprint import Blueprint
-from pulumi_onchange.core.component import Component
+from pulumi_onchange.common.words import Intent
+from pulumi_onchange.component.base import Component
+from pulumi_onchange.component.definition import ComponentDefinition
 from pulumi_onchange.plan.layout import Child, Layout, Member, Site
 
 BOX = "acme:index/box:Box"
@@ -31,7 +31,7 @@ def _layout(site: Site, args: BoxSetArgs) -> Layout:
 
 
 class BoxSet(Component):
-    _blueprint = Blueprint(BOX, {"firmware": tuple(Intent)}, BoxSetArgs, [], _layout)
+    _definition = ComponentDefinition(BOX, {"firmware": tuple(Intent)}, BoxSetArgs, [], _layout)
 
     def __init__(self, name: str, args: BoxSetArgs, opts: pulumi.ResourceOptions | None = None) -> None:
         self.boxes = self._declare(name, args, opts)

@@ -1,13 +1,13 @@
 """Google Cloud, as terraform-provider-google presents it."""
 
-from ...habits import Habits
+from ...providers import ProviderModel
 from . import compute
 from .common import PROJECT, REGION, ZONE, Google, Holder
 from .container import NodePool
 
 _POOL = "gcp:container/nodePool:NodePool"
 
-HABITS = Habits(
+PROVIDER = ProviderModel(
     credentials=("GOOGLE_", "GCLOUD_", "CLOUDSDK_", "GCE_"),
     behaviours={
         **compute.BEHAVIOURS,

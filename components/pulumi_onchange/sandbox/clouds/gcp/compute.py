@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ....catalog import paths
 from ....catalog.model import HIDDEN, Outcome
-from ....catalog.paths import Path
-from ....catalog.words import Effect
+from ....common import paths
+from ....common.paths import Path
+from ....common.words import Effect
 from ...behaviour import Effects, in_use, private_address, public_address, values
 from ...store import CloudError, Record, State, Store
 from .common import PROJECT, REGION, ZONE, Google, check_name, relative, same_link, url

@@ -1,13 +1,13 @@
 """IBM Cloud, whose SDK is generated and not published."""
 
-from ...habits import GeneratedSdk, Habits
+from ...providers import GeneratedSdk, ProviderModel
 from . import softlayer, vpc
 from .bridge import Bridged
 from .classic import BARE_METAL, BareMetal
 
-__all__ = ["BARE_METAL", "HABITS"]
+__all__ = ["BARE_METAL", "PROVIDER"]
 
-HABITS = Habits(
+PROVIDER = ProviderModel(
     credentials=("IC_", "IBMCLOUD_", "IBM_", "BM_", "BLUEMIX_", "SL_", "SOFTLAYER_", "IAAS_"),
     behaviours=vpc.BEHAVIOURS | {BARE_METAL: BareMetal()},
     ordinary=Bridged(),

@@ -7,7 +7,7 @@ from typing import Any
 from xmlrpc.client import Fault
 from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
 
-from ...habits import IsAsked
+from ...providers import IsAsked
 from ...store import Record, Store
 from .classic import BARE_METAL
 

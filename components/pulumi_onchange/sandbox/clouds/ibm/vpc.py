@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from ....catalog import paths
 from ....catalog.model import Outcome
-from ....catalog.paths import Path
-from ....catalog.words import Effect
+from ....common import paths
+from ....common.paths import Path
+from ....common.words import Effect
 from ...behaviour import Behaviour, Effects, in_use, named, private_address, public_address, values
 from ...store import CloudError, Record, State, Store
 from .bridge import Bridged

@@ -1,3 +1,3 @@
-from pulumi_onchange.sandbox.habits import GeneratedSdk, Habits
+from pulumi_onchange.sandbox.providers import GeneratedSdk, ProviderModel
 
-HABITS = Habits(credentials=("ACME_",), generated_sdk=GeneratedSdk())
+PROVIDER = ProviderModel(credentials=("ACME_",), generated_sdk=GeneratedSdk())

@@ -1,0 +1,1 @@
+"""What every other package uses: errors, paths, URNs, YAML and the product's words. It imports none of them."""

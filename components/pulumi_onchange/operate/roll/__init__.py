@@ -1,0 +1,1 @@
+"""`onchange roll`: gives chosen members their deferred changes."""

@@ -1,0 +1,1 @@
+"""Members that come from outside a component, by their ids or from raw resources."""

@@ -1,0 +1,1 @@
+"""What the last update left: the state, the record, and which resource is which child now."""

@@ -1,0 +1,46 @@
+"""What the operator wants of each aspect: in the program, and for the members that `onchange roll` names."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ..common.problems import Problem, Refusal
+from ..common.words import Intent
+from .layout import Layout
+
+ROLL = "ONCHANGE_ROLL"
+
+
+@dataclass(frozen=True)
+class ResolvedIntents:
+    intents: Mapping[str, Intent]
+    released: Mapping[str, Mapping[str, Intent]] = field(default_factory=dict)
+    """By the name of a machine that is being given its deferred changes: the intents in place of ignore."""
+    imports_can_differ: bool = False
+    """Whether the engine follows an import with an update. An older one refuses an import that differs."""
+    retain_all: bool = False
+    """Whether the component has `retain_on_delete`."""
+
+
+def roll_environment(machines: Iterable[str], intents: Mapping[str, Intent]) -> dict[str, str]:
+    """Releases, for one run, what is deferred on the machines that have these resource names."""
+    return {ROLL: json.dumps({"machines": sorted(machines), "intents": intents})}
+
+
+def is_rolling() -> bool:
+    return ROLL in os.environ
+
+
+def of(aspects: Mapping[str, tuple[Intent, ...]], layout: Layout, on_change: Mapping[str, Intent]) -> ResolvedIntents:
+    intents = {**{aspect: allowed[0] for aspect, allowed in aspects.items()}, **layout.intents, **on_change}
+    roll = json.loads(os.environ.get(ROLL) or '{"machines": [], "intents": {}}')
+    ours = {child.name for member in layout.members for child in member.children} & set(roll["machines"])
+    instead = {}
+    for aspect, allowed in aspects.items():
+        if ours and intents[aspect] is Intent.IGNORE and roll["intents"].get(aspect) != Intent.IGNORE:
+            choices = [intent for intent in allowed if intent is not Intent.IGNORE]
+            instead[aspect] = Intent(roll["intents"].get(aspect, choices[0]))
+            if instead[aspect] not in choices:
+                raise Refusal(Problem(aspect, f"cannot be rolled as {instead[aspect]}. Use: {', '.join(choices)}."))
+    return ResolvedIntents(intents, dict.fromkeys(ours, instead))

@@ -1,0 +1,1 @@
+"""Works out what each step of a preview really does."""

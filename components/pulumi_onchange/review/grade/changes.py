@@ -1,0 +1,69 @@
+"""What the review says of one resource."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ...common import paths
+from ...common.paths import Path
+from ...common.words import Effect
+
+Failure = Literal["will", "may"]
+"""An update `may` fail where that depends on a value that the preview hides."""
+KEPT = "kept in the cloud"
+"""The verb for data that leaves the stack."""
+
+
+class Property(NamedTuple):
+    """One changed input, and what changing it does."""
+
+    at: Path
+    effect: Effect
+    dropped: bool = False
+    """The provider does nothing, so the resource stays other than the program says."""
+    fails: Failure | None = None
+    outage: bool = False
+    note: str = ""
+    values: tuple[object, object] | None = None
+    """Old and new, only where the catalog says that they are safe to show."""
+
+    @property
+    def path(self) -> str:
+        return paths.show(self.at)
+
+
+@dataclass(frozen=True)
+class Change:
+    urn: str
+    type: str
+    name: str
+    parent: str
+    effect: Effect
+    noun: str | None = None
+    """None for a type that the catalog does not describe."""
+    verb: str | None = None
+    """What happens, where the effect has no word for it: `imported`."""
+    properties: tuple[Property, ...] = ()
+    order: str | None = None
+    notes: tuple[str, ...] = ()
+    fails: Failure | None = None
+    outage: bool = False
+    """It, or the machine that it serves, keeps running but cannot be reached as before."""
+    is_machine: bool = False
+    holds_data: bool = False
+    retained: bool = False
+    """The old one stays in the cloud."""
+
+    @property
+    def destroys(self) -> bool:
+        return self.effect in (Effect.REPLACE, Effect.DELETE) and not self.retained
+
+    @property
+    def loses_data(self) -> bool:
+        return self.effect is Effect.REBUILD or (self.destroys and (self.holds_data or self.is_machine))
+
+    @property
+    def at_worst(self) -> Effect:
+        """What a gate takes it for. An unclassified update to a machine, or to what holds data, could be a wipe."""
+        if self.effect is Effect.UNCLASSIFIED and (self.is_machine or self.holds_data):
+            return Effect.REBUILD
+        return Effect.RESTART if self.outage and self.effect.rank < Effect.RESTART.rank else self.effect

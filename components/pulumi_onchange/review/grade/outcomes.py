@@ -1,0 +1,78 @@
+"""The worst that one edit can do, where a preview hides some of the values that decide it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from ...catalog.conditions import Case, Conditions, Sides
+from ...catalog.model import Outcome, ResourceType
+from ...common import paths
+from ...common.paths import Path
+from ...common.words import Effect, worst
+from ...pulumi_io import values
+from .changes import Property
+
+_IN_DOUBT = "The preview hides a value that decides this, so the worst is assumed:"
+
+
+def at_its_worst(
+    facts: ResourceType, path: Path, old: object, new: object, sides: Sides, may_replace: bool
+) -> Property:
+    """Grades an edit that the provider has planned. Without `may_replace`, it has ruled out a replacement."""
+    usual = _usual_effect(facts, path, old, new, may_replace)
+    possible = list(_possible_outcomes(facts, path, old, new, usual, sides))
+    if not may_replace:
+        possible = [o for o in possible if o.effect is not Effect.REPLACE] or [Outcome(Effect.UNCLASSIFIED)]
+    effect = worst(outcome.effect for outcome in possible)
+    gravest = max(possible, key=lambda outcome: (outcome.fails, outcome.effect.rank, outcome.outage))
+    is_mildest = all(outcome[:4] == gravest[:4] for outcome in possible)
+    return Property(
+        path,
+        effect,
+        fails=None if not gravest.fails else "will" if all(outcome.fails for outcome in possible) else "may",
+        outage=any(outcome.outage for outcome in possible),
+        note=possible[-1].note if is_mildest else gravest.note and f"{_IN_DOUBT} {gravest.note}",
+    )
+
+
+def _usual_effect(facts: ResourceType, path: Path, old: object, new: object, may_replace: bool) -> Effect:
+    """The field's effect. For a block whose edit cannot be seen, that of its worst field."""
+    if not (facts.field_at(path) or values.is_hidden(old) or values.is_hidden(new) or old == new):
+        outcome = facts.usual_outcome(path, old, new)
+        if outcome.planned and (may_replace or outcome.effect is not Effect.REPLACE):
+            return outcome.effect
+    effects = {field.effect for field in facts.fields_at(path)} or {Effect.UNCLASSIFIED}
+    return worst(effects if may_replace else effects - {Effect.REPLACE} or effects)
+
+
+def _possible_outcomes(
+    facts: ResourceType, path: Path, old: object, new: object, usual: Effect, sides: Sides
+) -> Iterator[Outcome]:
+    """Each case that could be the first to cover the edit, and the usual outcome unless one surely does."""
+    for case in (case for case in facts.cases if case.is_about(path, usual)):
+        relaxed = _without_hidden_conditions(case, old, new, sides)
+        if case.effect is not Effect.NONE and relaxed.covers(path, old, new, usual, sides):
+            yield Outcome(case.effect or usual, True, case.fails, case.outage, case.note)
+            if relaxed is case:
+                return
+    yield Outcome(usual)
+
+
+def _without_hidden_conditions(case: Case, old: object, new: object, sides: Sides) -> Case:
+    def visible(conditions: Conditions) -> Conditions:
+        whole = sides._asdict()
+        return {at: wanted for at, wanted in conditions.items() if not _hides(whole, paths.parse(at), wanted)}
+
+    change = None if values.is_hidden(old) or values.is_hidden(new) else case.change
+    unless_in = None if values.holds_secret(new) or paths.holds_unknown(new) else case.unless_in
+    when, unless = visible(case.when), visible(case.unless)
+    if (change, unless_in, when, unless) == (case.change, case.unless_in, case.when, case.unless):
+        return case
+    return replace(case, change=change, unless_in=unless_in, when=when, unless=unless)
+
+
+def _hides(whole: object, path: Path, wanted: object) -> bool:
+    """Whether the value, or anything around it, is hidden. Of a secret, it is at least known that it is set."""
+    around = (value for length in range(1, len(path)) for _, value in paths.select(whole, path[:length]))
+    own = (value for _, value in paths.select(whole, path) if not (wanted == "*" and value == values.SECRET))
+    return any(map(values.is_hidden, chain(around, own)))

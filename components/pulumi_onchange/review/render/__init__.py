@@ -1,0 +1,1 @@
+"""Writes a report for a terminal, a comment or a program."""

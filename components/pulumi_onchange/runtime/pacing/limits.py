@@ -1,0 +1,126 @@
+"""Lets the members of a component change within its limit. rollouts.py adds drains and health checks to that."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import pulumi
+
+from ...common.problems import Problem, Refusal
+from ...plan import expected
+from ...plan.expected import ExpectedChange
+from ...plan.limit import Limit
+from ...plan.planner import Planned, PlannedMember
+from ...rollout.drivers import Host, RolloutError
+from ...rollout.scheduler import Budget, ScheduledMember
+from .. import engine
+from ..context import RegistrationContext
+from ..members import Gate, RegisteredMember
+from ..values import quietly
+
+
+@dataclass
+class SharedBudget:
+    limit: Limit
+    budget: Budget
+    name: str | None
+    running: int = 0
+
+
+_shared_budgets: WeakKeyDictionary[engine.Engine, dict[object, SharedBudget]] = WeakKeyDictionary()
+
+
+def join(context: RegistrationContext, limit: Limit, name: str | None, has_hooks: bool) -> SharedBudget:
+    """The budget of this name, or else one for the component alone."""
+    shared = SharedBudget(limit, Budget(1), name)
+    if name is not None:
+        shared = _shared_budgets.setdefault(engine.current(), {}).setdefault((name, has_hooks), shared)
+    if shared.limit != limit:
+        reason = f"is {limit} here and {shared.limit} in another component of the budget {name!r}. Give all the same."
+        raise Refusal(Problem("max_unavailable", reason))
+    shared.running += sum(not is_new(context, member) for member in context.first.members)
+    shared.budget.limit = limit.among(shared.running)
+    return shared
+
+
+def is_new(context: RegistrationContext, member: PlannedMember) -> bool:
+    """One whose machine a failed update deleted is down, and not new."""
+    return not member.machine.deployed and not context.first.prior.was_in_service(member.member.key)
+
+
+class LimitStrategy:
+    """The members wait in the program, and record no dependency.
+
+    A recorded chain overflows the SDK's cycle check at a few hundred members, and leaves old engines with a broken
+    state when they resume a replacement that failed.
+    """
+
+    def __init__(self, context: RegistrationContext, shared: SharedBudget) -> None:
+        self._context, self._prior, self._shared, self._budget = context, context.first.prior, shared, shared.budget
+        self._opened: dict[RegisteredMember, Gate] = {}
+        self._finished: dict[RegisteredMember, asyncio.Future[Mapping[str, object]]] = {}
+        self._expected: dict[RegisteredMember, ExpectedChange] = {}
+
+    def turn(self, member: RegisteredMember) -> Gate | None:
+        if self._never_waits(member):
+            return None
+        return self._opened.setdefault(member, asyncio.get_event_loop().create_future())
+
+    def hooks(self, member: RegisteredMember, planned: Planned) -> pulumi.ResourceHookBinding | None:
+        return None
+
+    def start(self, members: Sequence[RegisteredMember]) -> None:
+        self._started = quietly(self._start([member for member in members if member in self._opened]))
+
+    async def _start(self, members: list[RegisteredMember]) -> None:
+        """Those that an earlier update may have left down go first, so that no more go down beside them."""
+        # A refusal reaches each member by itself, and one without an expected change takes a turn.
+        with suppress(Exception):
+            for member in members if not pulumi.runtime.is_dry_run() else ():
+                planned, looked_up = await member.settled(), await self._context.looked_up()
+                self._expected[member] = expected.expected_change(
+                    planned, self._prior.of_member(planned.member.key), looked_up
+                )
+        for member in sorted(members, key=lambda member: self._expected.get(member, ExpectedChange.DISTURBED)):
+            self._finished[member] = quietly(self._open_or_fail(member))
+
+    async def finish(self, member: RegisteredMember) -> Mapping[str, object]:
+        """Waits until the member is done with, and gives what the record should keep of that."""
+        await self._started
+        return await self._finished[member] if member in self._finished else {}
+
+    def for_the_record(self) -> dict[str, object]:
+        return {"max_unavailable": self._budget.limit, "budget": self._shared.name, "drains": False}
+
+    def _never_waits(self, member: RegisteredMember) -> bool:
+        return pulumi.runtime.is_dry_run() or is_new(self._context, member.first)
+
+    async def _open_or_fail(self, member: RegisteredMember) -> Mapping[str, object]:
+        opened = self._opened[member]
+        try:
+            return await self._see_through(member, opened)
+        except Exception as error:
+            failure = pulumi.RunError(str(error)) if isinstance(error, RolloutError) else error
+            # A failure that comes before the turn must reach the children that wait for it.
+            if not opened.done():
+                opened.set_exception(failure)
+                opened.exception()
+            raise failure from None
+
+    async def _see_through(self, member: RegisteredMember, opened: Gate) -> Mapping[str, object]:
+        await member.settled()
+        if self._expected.get(member) is ExpectedChange.HARMLESS:
+            opened.set_result(None)
+            return {}
+        scheduled = ScheduledMember(self._context.subject, Host(member.first.member.key, "", "", lambda _: None), (), 0)
+        async with self._budget.turn(scheduled):
+            self._budget.begin(scheduled)
+            await self._change(member, opened)
+        return {}
+
+    async def _change(self, member: RegisteredMember, opened: Gate) -> None:
+        opened.set_result(None)
+        if failed := await member.failure:
+            raise RolloutError(f"{failed} failed")

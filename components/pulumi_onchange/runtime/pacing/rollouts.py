@@ -1,0 +1,210 @@
+"""The pace of a component that has a rollout. It joins the engine's hooks to a budget."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import cast
+
+import pulumi
+
+from ...common import paths, urns
+from ...common.problems import Problem, Refusal, listed
+from ...common.words import Effect
+from ...plan import expected, outputs
+from ...plan.expected import ExpectedChange
+from ...plan.lazy import peek, present, secret_if
+from ...plan.limit import Limit
+from ...plan.planner import Planned, PlannedMember
+from ...plan.prior.state import State
+from ...plan.safety import refusals
+from ...rollout.args import TIMEOUT_SECONDS, Rollout
+from ...rollout.drivers import Commands, DrainDriver, Host
+from ...rollout.scheduler import ScheduledMember
+from ...rollout.slurm import Slurm
+from .. import engine, values
+from ..context import RegistrationContext
+from ..members import Gate, RegisteredMember
+from . import hooks, limits
+from .limits import LimitStrategy, SharedBudget
+
+
+def strategy(context: RegistrationContext, spec: Mapping[str, object], budget_name: str | None) -> LimitStrategy:
+    """`budget_name` is for a component that has no rollout to name its budget in."""
+    rollout, prior = cast(Rollout | None, spec.get("rollout")), context.first.prior
+    shared = limits.join(context, Limit.of(spec), rollout.get("budget") if rollout else budget_name, bool(rollout))
+    if rollout and not engine.current().is_mocked:
+        return _RolloutStrategy(context, shared, rollout)
+    had_hooks = any(home and home.record.has_hooks for home in {prior.component, *prior.homes.values()})
+    # An update that failed may have left hooks, and no record of them.
+    may_have_hooks = had_hooks or any(member.machine.is_unseen for member in context.first.members)
+    if may_have_hooks and engine.current().has_hooks:
+        _let_all_through(context)
+    return LimitStrategy(context, shared)
+
+
+def _let_all_through(context: RegistrationContext) -> None:
+    """The state names our hooks, also for a child that its member has lost and that needs no drain."""
+    prior, urns_to_pass = context.first.prior, hooks.current().let_through
+    urns_to_pass.update(stored.urn for stored in prior.children.values())
+    if prior.component:
+        urns_to_pass.update(one.urn for one in prior.stack.named_after(prior.component, prior.component.parts.name))
+    for machine in filter(None, (member.machine.deployed for member in context.first.members)):
+        if (home := prior.stack.parent_of(machine)) and home is not prior.component:
+            urns_to_pass.update(one.urn for one in prior.stack.named_after(home, machine.parts.name))
+
+
+class _RolloutStrategy(LimitStrategy):
+    def __init__(self, context: RegistrationContext, shared: SharedBudget, settings: Rollout) -> None:
+        super().__init__(context, shared)
+        self._timeout = settings.get("timeout_seconds", TIMEOUT_SECONDS)
+        self._drivers: list[DrainDriver] = [Slurm(settings["slurm"].get("via", ()))] if "slurm" in settings else []
+        self._drivers.append(Commands(settings.get("drain", ()), settings.get("ready", ())))
+        self._drains = "drain" in settings or "slurm" in settings
+        _let_all_through(context)
+        self._watch_removals()
+        # Until a member's arguments are known, only the replacement of one of them can bring the engine here.
+        for stored in self._prior.children.values():
+            hooks.current().of_members[stored.urn] = hooks.refuse_out_of_turn
+
+    def hooks(self, member: RegisteredMember, planned: Planned) -> pulumi.ResourceHookBinding | None:
+        if planned.facts.holds == "data":
+            return None
+        before = hooks.current().before
+        return pulumi.ResourceHookBinding(
+            before_create=[before["create"]] if planned.is_machine and not planned.delete_first else None,
+            before_update=[before["update"]],
+            before_delete=[before["delete"]],
+        )
+
+    def for_the_record(self) -> dict[str, object]:
+        return super().for_the_record() | {"drains": self._drains, "has_hooks": True}
+
+    def _never_waits(self, member: RegisteredMember) -> bool:
+        return False
+
+    async def _see_through(self, member: RegisteredMember, opened: Gate) -> Mapping[str, object]:
+        planned, key = await member.settled(), member.first.member.key
+        parent = await self._context.component.urn.future() or ""
+        before = {one.child.key: one.deployed.state for one in planned.children if one.deployed}
+        scheduled = self._scheduled(key, *_names(planned, before))
+        for one in planned.children:
+            handler = partial(self._before, member, scheduled, one)
+            for urn in filter(None, (urns.of_child(parent, *one.child.key), one.alias)):
+                hooks.current().of_members[urn] = handler
+        if pulumi.runtime.is_dry_run() or not (_may_have_work(planned) or self._prior.was_in_service(key)):
+            # Nothing runs on a member that is new, so it needs no turn.
+            opened.set_result(None)
+            return _kept(planned, await member.states(lambda _: True))
+        scheduled.needs_turn = not (
+            self._prior.of_member(key).has_hooks and self._expected.get(member) is ExpectedChange.HARMLESS
+        )
+        self._budget.members.append(scheduled)
+        async with self._budget.turn(scheduled):
+            return await self._take_turn(member, scheduled, opened)
+
+    async def _take_turn(
+        self, member: RegisteredMember, scheduled: ScheduledMember, opened: Gate
+    ) -> Mapping[str, object]:
+        planned = await member.settled()
+        key = scheduled.host.member
+        # The engine runs only the delete hooks that the old state names, and this member has none there yet.
+        had_hooks = self._prior.of_member(key).has_hooks
+        if not had_hooks and _may_have_work(planned) and expected.is_about_to_be_replaced(planned):
+            await self._budget.disturb(scheduled, Effect.REPLACE)
+        await self._change(member, opened)
+        states = await member.states(lambda _: True)
+        # An earlier update may have changed it, and failed before it had been found ready.
+        if checked := self._prior.of_member(key).fingerprint:
+            is_unchecked = checked != outputs.fingerprint(planned, states)
+        else:
+            is_unchecked = self._prior.was_in_service(key) and (
+                planned.machine.is_unseen or not planned.machine.deployed
+            )
+        if (
+            scheduled.effect
+            or is_unchecked
+            or any([await driver.was_left_drained(scheduled.host) for driver in self._drivers])
+        ):
+            scheduled.host.hostname, scheduled.host.address = _names(planned, states)
+            await self._budget.recover(scheduled)
+        # A member that was not targeted keeps its old state, with no hooks in it.
+        return {} if not had_hooks and outputs.was_passed_over(planned, states) else _kept(planned, states)
+
+    async def _before(
+        self,
+        member: RegisteredMember,
+        scheduled: ScheduledMember,
+        planned: Planned,
+        operation: str,
+        args: pulumi.ResourceHookArgs,
+    ) -> None:
+        if not _may_have_work(member.first):
+            return
+        if operation == "update":
+            trees = [await values.revealed(tree) for tree in (args.old_inputs, args.new_inputs, args.old_outputs)]
+            if effect := expected.disturbance(planned, *map(State, trees)):
+                await self._budget.disturb(scheduled, effect)
+        elif operation == "delete" and planned.deployed and planned.deployed.state.at(("id",)) not in (None, args.id):
+            # An earlier update made its successor, and failed before it got to this.
+            return
+        elif operation == "delete" and self._finished[member].done() and not scheduled.effect:
+            # Its turn is over and it was not replaced, so the stack is being destroyed.
+            await self._budget.remove(scheduled)
+        else:
+            await self._budget.disturb(scheduled, Effect.REPLACE)
+
+    def _watch_removals(self) -> None:
+        members: dict[str, ScheduledMember] = {}
+        left = refusals.left_behind(self._context.first)
+        recorded = self._prior.record.members
+        if unprepared := {key for key in left.values() if key in recorded and not recorded[key].has_hooks}:
+            reason = f"cannot drain {listed(sorted(unprepared))} in the update that adds it. Add it first, then remove."
+            raise Refusal(Problem("rollout", reason))
+        for stored, key in left.items():
+            if key not in members:
+                names = (recorded[key].hostname, recorded[key].address) if key in recorded else ("", "")
+                members[key] = self._scheduled(key, *names)
+            if stored.parts.type == self._context.first.machine_type and not members[key].host.hostname:
+                name_input = self._context.catalog[stored.parts.type].name_input
+                members[key].host.hostname = _text(stored.state.at((name_input,)))
+            hooks.current().of_leavers[stored.urn] = partial(self._before_removal, members[key])
+
+    async def _before_removal(self, scheduled: ScheduledMember, operation: str, args: pulumi.ResourceHookArgs) -> None:
+        if scheduled not in self._budget.members:
+            self._budget.members.append(scheduled)
+        await self._budget.remove(scheduled)
+
+    def _scheduled(self, key: str, hostname: str, address: str) -> ScheduledMember:
+        said = None
+
+        def say(what: str) -> None:
+            nonlocal said
+            if what != said:
+                pulumi.log.info(f"{key} {what}", self._context.component, ephemeral=True)
+            said = what
+
+        return ScheduledMember(self._context.subject, Host(key, hostname, address, say), self._drivers, self._timeout)
+
+
+def _may_have_work(member: PlannedMember) -> bool:
+    """Nothing runs on a machine that does not exist, or that never finished building."""
+    machine = member.machine
+    if not machine.deployed or machine.replace_if_unfinished:
+        return False
+    return not (machine.is_unseen and machine.facts.has_failed(machine.deployed.state.values))
+
+
+def _names(member: PlannedMember, states: outputs.States) -> tuple[str, str]:
+    known = {key: state.values for key, state in states.items()}
+    hostname, address = (peek(value, known) for value in (member.member.hostname, member.member.address))
+    return _text(hostname), _text(address)
+
+
+def _text(value: object) -> str:
+    return "" if value is None or paths.is_unknown(value) else str(value)
+
+
+def _kept(member: PlannedMember, states: outputs.States) -> Mapping[str, object]:
+    """What a later update needs in order to drain the member once it has left the program."""
+    hostname, address = _names(member, states)
+    wrap = partial(secret_if, member.has_secrets)
+    return present(has_hooks=True, hostname=wrap(hostname), address=wrap(address))

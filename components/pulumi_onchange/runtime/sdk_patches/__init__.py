@@ -1,0 +1,1 @@
+"""Every use of the private parts of Pulumi's SDK, each with its reason."""
