@@ -66,7 +66,7 @@ def without_the_engine(bench: Workbench) -> list[dict[str, str]]:
     async def see_through(budget: Budget, scheduled: ScheduledMember) -> None:
         async with budget.turn(scheduled):
             await budget.disturb(scheduled, Effect.REPLACE)
-            await budget.recover(scheduled)
+            await budget.recover(scheduled, scheduled.effect or Effect.NONE)
 
     async def roll() -> None:
         budget = Budget(LIMIT)

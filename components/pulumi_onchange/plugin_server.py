@@ -7,10 +7,13 @@ from typing import Any
 
 import grpc
 import pulumi
+from google.protobuf.empty_pb2 import Empty
 from pulumi.provider import ConstructResult, Provider
 from pulumi.provider.server import ComponentInitError, ProviderServicer
 from pulumi.runtime.proto import ConstructRequest, ConstructResponse, provider_pb2_grpc
 from pulumi.runtime.stack import wait_for_rpcs
+
+from .runtime import engine
 
 _THREADS = 1024
 
@@ -42,6 +45,10 @@ class _Servicer(ProviderServicer):
             # Raising it would print a traceback and the exception's class.
             await context.abort(grpc.StatusCode.UNKNOWN, self._respelt(str(refusal)))
             raise
+
+    async def Cancel(self, request: Any, context: Any) -> Empty:
+        engine.current().is_cancelled = True
+        return Empty()
 
     async def _construct(self, request: ConstructRequest, context: Any) -> ConstructResponse:
         """Runs one constructor at a time, and then lets the components deploy side by side.

@@ -62,9 +62,15 @@ class Sdk(Entry):
 
 @dataclass(frozen=True)
 class Finder(Entry):
-    """The provider's function that finds a resource of the type by what it is `known_by`."""
+    """The provider's function that finds a resource of the type."""
 
-    function: str
+    function: str = ""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    """For each, the path in the resource that gives it. A `lookup` takes what the type is `known_by` instead."""
+    among: str = ""
+    """The list in its answer that holds the resource, where it gives many."""
+    id: str = "{id}"
+    """The resource's id, from the answer and its own inputs."""
     not_found: str = ""
     """A part of its error where there is none. It is needed unless the type's names are unique."""
     in_use: Sequence[Selector] = ()
@@ -137,6 +143,8 @@ class ResourceType(Entry):
     identity: Sequence[str] = ()
     known_by: Sequence[str] = ()
     lookup: Finder | None = None
+    reread: Finder | None = None
+    find_lost: Finder | None = None
     copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     serial: str = "id"
     hostname: str = "name"

@@ -11,7 +11,7 @@ from typing import Any, Generic, cast
 import pulumi
 
 from ..catalog import Catalog
-from ..common import paths
+from ..common import paths, requests
 from ..common.problems import Problem, Refusal, check_keys
 from ..common.urns import COMPONENT_PREFIX
 from ..plan import instance_args, outputs, planner, removed_members, resolved_intents
@@ -21,9 +21,10 @@ from ..plan.planner import Plan, Planned, PlannedMember
 from ..plan.prior import matching, record
 from ..plan.prior.cloud_names import CloudNames
 from ..plan.prior.state import PriorComponent, Stack, Stored
+from ..plan.resolved_intents import Roll
 from ..plan.safety import refusals, replacement_order, retention
 from ..plan.safety.renames import NewComponent
-from ..runtime import claims, end_of_program, engine, providers, raw, values
+from ..runtime import claims, end_of_program, engine, lookups, providers, raw, values
 from ..runtime.context import RegistrationContext
 from ..runtime.errors import ArgumentError
 from ..runtime.members import RegisteredMember
@@ -35,14 +36,6 @@ from .arguments import Args, Rules
 from .definition import ComponentDefinition
 
 _PATIENCE_SECONDS = 30
-_UNREAD = (
-    "user_data",
-    "node_user_data[*]",
-    "additional_cloud_config",
-    "networks[*].subnet_id",
-    "networks[*].ip_addresses[*]",
-)
-"""Whether these have been edited decides the options of a machine that came from outside."""
 _NEEDS_A_STATE = "needs the stack's last state, which cannot be read here. If PULUMI_SKIP_CHECKPOINTS is set, unset it."
 
 
@@ -128,8 +121,8 @@ class Declaration(Generic[Args]):
         )
 
     def _with_decisive_values(self, spec: Args) -> Args:
-        comes_from_outside = spec.get("existing") or spec.get("moved_from")
-        decisive = list(map(paths.parse, (*self.definition.decisive(spec), *(_UNREAD if comes_from_outside else ()))))
+        unread = self.definition.unread if spec.get("existing") or spec.get("moved_from") else ()
+        decisive = list(map(paths.parse, (*self.definition.decisive(spec), *unread)))
         wanted = [path for path in values.givens(spec) if any(_reaches(path, pattern) for pattern in decisive)]
         return self._with_values(spec, wanted) if wanted else spec
 
@@ -165,7 +158,8 @@ class Declaration(Generic[Args]):
     def _plan(self, spec: Args, layout: Layout, prior: PriorComponent) -> Plan:
         """Refuses what can be refused with the values that the spec has."""
         with self._refusing():
-            wanted = resolved_intents.of(self.definition.aspects, layout, paths.children(spec.get("on_change")))
+            roll, on_change = Roll(**requests.received(requests.ROLL) or {}), paths.children(spec.get("on_change"))
+            wanted = resolved_intents.of(self.definition.aspects, layout, on_change, roll)
         wanted = replace(wanted, retain_all=bool(self.opts.retain_on_delete))
         if layout.existing or prior.from_raw or any(child.import_id for child in layout.shared.children):
             # That came with CLI 3.174, and hooks are the nearest sign of it.
@@ -256,6 +250,8 @@ class Declaration(Generic[Args]):
         strategy: LimitStrategy,
     ) -> dict[str, object]:
         plan, is_preview = await context.settled(), pulumi.runtime.is_dry_run()
+        is_rolling = requests.received(requests.ROLL) is not None
+        await lookups.report_lost(self.component, self.catalog)
         await shared.checked()
         for warning in dict.fromkeys(refusals.warnings(plan)):
             pulumi.log.warn(warning, self.component)
@@ -268,18 +264,18 @@ class Declaration(Generic[Args]):
             if is_preview:
                 await member.links_follow_the_machine()
             planned, states = await member.settled(), await member.states(is_worth_reading)
-            if untaken := ", ".join(outputs.untaken(planned, states)):
-                pulumi.log.warn(f"The cloud does not have {untaken} as declared. Update again.", self.component)
             kept = {**outputs.of_member(planned, states, plan.prior), **await strategy.finish(member)}
             if is_preview:
-                kept |= dict.fromkeys(outputs.unknown_in_a_preview(), pulumi.output.UNKNOWN)
+                kept |= dict.fromkeys(outputs.unknown_in_a_preview(is_rolling), pulumi.output.UNKNOWN)
             return outputs.pending(planned, states, plan.prior), kept
 
         keys = [member.first.member.key for member in members]
         results = dict(zip(keys, await asyncio.gather(*(quietly(of_member(one)) for one in members)), strict=True))
         await self.component.urn.future()
+        for member in (shared, *members) if not is_preview else ():
+            end_of_program.current().dropped += await member.dropped_changes()
         if not pulumi.runtime.get_root_resource():
-            end_of_program.current().check_own_volumes(plan)
+            end_of_program.current().judge_alone(plan)
         pending = {key: changes for key, (changes, _) in results.items() if changes}
         if counts := Counter(label for changes in pending.values() for label in changes):
             held = ", ".join(f"{label} on {count}" for label, count in counts.items())
@@ -288,7 +284,7 @@ class Declaration(Generic[Args]):
             await self.resources[planned.child.key].id.future()
             for member in (plan.shared, *plan.members)
             for planned in member.children
-            if retention.is_deletable(plan, planned, resolved_intents.is_rolling())
+            if retention.is_deletable(plan, planned, is_rolling)
         ]
         left = removed_members.for_the_record(self.catalog, plan)
         summed = present(

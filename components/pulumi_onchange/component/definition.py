@@ -29,3 +29,5 @@ class ComponentDefinition(Generic[Args]):
     """Annotations from the cloud's SDK, for arguments that ours leave untyped."""
     refusals: Callable[[Args, Plan], Iterable[Problem]] = lambda *_: ()
     """What the last state says against the arguments, beyond what holds for every component."""
+    unread: Sequence[str] = ("user_data",)
+    """More decisive arguments for a machine that comes from outside: the cloud does not tell if they were edited."""

@@ -4,6 +4,8 @@ import hashlib
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pulumi
@@ -32,6 +34,7 @@ def _layout(site: Site, args: GkeNodePoolArgs) -> Layout:
     import_id, start = args.get("existing", args.get("import_id")), args.get("name") or args.get("name_prefix")
     former_names = rf"{re.sub('-+', '-', start).rstrip('-')}(-[0-9a-f]{{4}})?" if start else ""
     pool = Child(POOL, _stem(site.name, args), _inputs(args), import_id, former_names=former_names)
+    pool = replace(pool, inherited=partial(_starting_size, pool.inputs))
     is_pinned = paths.children(peek(args.get("management"))).get("auto_upgrade") is False
     return Layout(
         [Member(site.name, [pool])],
@@ -62,6 +65,22 @@ def _inputs(args: GkeNodePoolArgs) -> dict[str, object]:
     inputs["node_config"] = reshape(_with_legacy_endpoints_off, inputs.get("node_config", {}))
     inputs["node_drain_configs"] = reshape(_respecting_budgets, inputs.get("node_drain_configs", []))
     return inputs
+
+
+def _starting_size(inputs: Mapping[str, object], deployed: Mapping[str, Any]) -> dict[str, object]:
+    """A pool that scales itself must be replaced by one that can take its pods at once."""
+    size = deployed.get("nodeCount")
+    if "autoscaling" not in inputs or not isinstance(size, int) or not size:
+        return {}
+    zones = len(deployed.get("nodeLocations") or [None])
+
+    def within(limits: Mapping[str, int] | None, declared: int | None) -> int | None:
+        if not limits:
+            return declared
+        most = limits.get("max_node_count") or limits.get("total_max_node_count", size * zones) // zones
+        return max(declared or 0, min(size, most))
+
+    return {"initial_node_count": derive(within, inputs["autoscaling"], inputs.get("initial_node_count"))}
 
 
 def _least_in_each_zone(limits: Mapping[str, int], location: str, zones: list[str] | None) -> int | None:

@@ -31,6 +31,10 @@ class ComputeGroup(Component):
         CHECKS,
         layout,
         decisive=lambda _: ["floating_ips[*]"],
+        unread=(
+            *("user_data", "node_user_data[*]", "additional_cloud_config"),
+            *("networks[*].subnet_id", "networks[*].ip_addresses[*]"),
+        ),
         owned=owned,
     )
 

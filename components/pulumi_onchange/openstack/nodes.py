@@ -22,7 +22,7 @@ from ..plan.layout import (
     retention,
     while_importing,
 )
-from ..plan.lazy import Lookup, derive, is_secret, peek, present
+from ..plan.lazy import Lookup, derive, holds_lazy, is_secret, peek, present
 from . import cloud_config
 from .compute_group_args import DOMAIN_SUFFIX, ComputeGroupArgs, ExtraVolume, NodeNetwork, NodeRole, fqdns, has_own_port
 from .inventory import access_address, group_inventory
@@ -219,7 +219,9 @@ class Node:
         )
         port = self.ports[self.args.get("floating_ip_network", self.args["networks"][0]["name"])]
         inputs = {"floating_ip": address, "port_id": port.output()}
-        yield Child(ASSOCIATION, f"{self.site.name}-floating-ip-{key}", inputs)
+        stem = f"{self.site.name}-floating-ip"
+        first_name = f"{stem}-{self.key}" if holds_lazy(address) else ""
+        yield Child(ASSOCIATION, f"{stem}-{key}", inputs, first_name=first_name)
 
     @property
     def _hostname(self) -> str:

@@ -7,11 +7,13 @@ from ..review.acceptance import is_refreshed
 from ..review.gate import Gate
 from ..review.render import formats
 from ..review.report import Report
+from . import recovery
 from .update import Refused, Update
 
 
 def run(update: Update, gate: Gate, is_confirmed: bool) -> None:
     """A token is a digest of its review's `--fail-on` and `--refresh` too, so those are found by trying them."""
+    recovery.run(update, is_confirmed)
     report = update.review()
     accepted = _accepted(report, gate)
     if gate.accepted and not accepted and not is_refreshed(report.preview):

@@ -130,7 +130,7 @@ def apply(
     refresh: _Refresh = False,
     config: _Config = None,
 ) -> None:
-    """Run the update that was reviewed, or nothing.
+    """Run the update that was reviewed, or nothing. After a failed or killed update, repair the state first.
 
     Exit 0: done. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
     """
@@ -154,12 +154,13 @@ def _fleet(stack: str | None, file: str | None, config: Path | None) -> Iterator
     with ThreadPoolExecutor() as pool:
         # The imports and the catalog load while Pulumi works.
         exported = None if file else pool.submit(pulumi_io.export_state, stack)
+        from ..rollout import drained
         from .fleet import Fleet
 
         catalog = settings.load(config).catalog
         state = exported.result() if exported else pulumi_io.read_state(file or pulumi_io.STDIN)
     with reading(file or "The stack's state"):
-        yield Fleet.of(state, catalog)
+        yield Fleet.of(state, catalog, () if file else drained.read(state.stack))
     gc.freeze()
     gc.enable()
 

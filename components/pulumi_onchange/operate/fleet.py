@@ -5,15 +5,16 @@ is taken from the children.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from ..catalog import Catalog
 from ..catalog.model import ResourceType
 from ..common import paths, urns
-from ..plan.prior import record
+from ..plan.prior import record, status
+from ..plan.prior.status import MemberStatus, StoredMember
 from ..pulumi_io import SECRET, Resource, State, values
 
 _NOT_IDS = ("record", "pending", "inventory")
@@ -87,8 +88,9 @@ class Member:
     stored: Resource | None = None
     """Its machine's entry in the state, which outlasts the machine while a replacement is unfinished."""
     parts: Sequence[Resource] = ()
-    interrupted: list[str] = field(default_factory=list)
-    """Operations on its children, such as `creating`, whose end Pulumi never saw."""
+    is_interrupted: bool = False
+    """Whether Pulumi began an operation on one of its children, and never saw the end of it."""
+    is_drained: bool = False
 
     def __str__(self) -> str:
         return f"{self.component.name}/{self.key}"
@@ -106,6 +108,29 @@ class Member:
         """Whether its machine was made after the last update that finished."""
         serials = self.component.serials
         return self.id is not None and self.id not in serials and SECRET not in serials
+
+    @property
+    def status(self) -> MemberStatus:
+        return status.of(replace(self._stored_member, is_interrupted=self.is_interrupted))
+
+    @property
+    def status_at_rest(self) -> MemberStatus:
+        """What it is once the operations that were interrupted are forgotten."""
+        return status.of(self._stored_member)
+
+    @property
+    def _stored_member(self) -> StoredMember:
+        recorded, machine = self.component.record.members.get(self.key), self.machine
+        return StoredMember(
+            self._facts if machine else None,
+            machine.outputs if machine else None,
+            was_in_service=recorded is not None,
+            is_recorded=not self.is_new,
+            is_adopted=bool(machine and machine.import_id),
+            is_drained=self.is_drained,
+            lacks_a_part=any(part.pending_replacement for part in self.parts),
+            has_error=any(one.init_errors for one in (machine, *self.parts) if one),
+        )
 
     @property
     def is_host(self) -> bool:
@@ -155,7 +180,7 @@ class Fleet:
     members: Sequence[Member]
 
     @classmethod
-    def of(cls, state: State, catalog: Catalog) -> "Fleet":
+    def of(cls, state: State, catalog: Catalog, drained_here: Collection[str] = ()) -> "Fleet":
         children: dict[str, list[Resource]] = defaultdict(list)
         for resource in state.resources:
             if resource.custom and not resource.condemned:
@@ -167,8 +192,12 @@ class Fleet:
         ]
         present = [member for component in components for member in _present(component)]
         members = [*present, *_absent(components, present)]
-        for operation, resource in state.interrupted:
-            _note_interrupted(operation, resource, components, members, catalog)
+        roots = (one for one in state.resources if one.type == "pulumi:pulumi:Stack")
+        notes = {*drained_here, *(name for root in roots for name in record.drained(root.outputs))}
+        for member in members:
+            member.is_drained = member.name in notes
+        for _, resource in state.interrupted:
+            _note_interrupted(resource, components, members, catalog)
         members.sort(key=lambda member: (member.component.name, _as_people_count(member.key)))
         return cls(state.stack, components, members)
 
@@ -203,7 +232,7 @@ def _absent(components: Sequence[Component], present: Sequence[Member]) -> Itera
 
 
 def _note_interrupted(
-    operation: str, resource: Resource, components: Sequence[Component], members: list[Member], catalog: Catalog
+    resource: Resource, components: Sequence[Component], members: list[Member], catalog: Catalog
 ) -> None:
     component = next((one for one in components if one.resource.urn == resource.parent), None)
     if not component:
@@ -215,7 +244,7 @@ def _note_interrupted(
         members.append(own[-1])
     named = [member for member in own if f"{name}-".startswith(f"{member.name}-")]
     for member in sorted(named, key=lambda member: len(member.name))[-1:]:
-        member.interrupted.append(operation)
+        member.is_interrupted = True
 
 
 def _as_people_count(key: str) -> tuple[str, int, str]:

@@ -1,8 +1,9 @@
-"""What an update that did not finish has left a member as, and how to go on."""
+"""Says what an update that did not finish has left a member as, and how to go on."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
+from ..plan.prior.status import MemberStatus
 from .fleet import Member
 
 
@@ -11,6 +12,7 @@ class Condition(StrEnum):
     MISSING = "missing"
     FAILED = "failed"
     INTERRUPTED = "interrupted"
+    DRAINED = "drained"
 
 
 class Health(NamedTuple):
@@ -21,34 +23,43 @@ class Health(NamedTuple):
 
 
 OK = Health(Condition.OK)
-NEEDS_REFRESH = Health(
-    Condition.FAILED,
-    "Its last update failed, and the state may hold values that the cloud never took. "
-    "Refresh, then update: `pulumi up --refresh`.",
+_MISSING = Health(
+    Condition.MISSING, "It has no machine. Fix whatever stopped the last update, and run `onchange apply`."
 )
-_INTERRUPTED = (
-    "Pulumi was stopped while {} it. Look in the cloud, and delete a machine that Pulumi does not know of. "
-    "Then run `pulumi refresh --clear-pending-creates`, and update."
-)
-_MISSING = "It has no machine. Fix whatever stopped the last update, and update again."
-_UNBUILT = "Its machine was created but did not come up. The next update replaces it."
-_IN_ERROR = "The cloud has its machine in an error state. Repair it there, or replace it."
+_BY_STATUS = {
+    MemberStatus.IN_SERVICE: OK,
+    MemberStatus.CHANGED: OK,
+    MemberStatus.NEW: _MISSING,
+    MemberStatus.MISSING: _MISSING,
+    MemberStatus.DRAINED: Health(
+        Condition.DRAINED, "The last update drained it, and then stopped. The next puts it back in service."
+    ),
+    MemberStatus.UNCONFIRMED: Health(
+        Condition.FAILED,
+        "The last update made its machine and then stopped, so that machine may never have become ready. "
+        "Run `onchange apply`, which replaces it.",
+    ),
+    MemberStatus.INCOMPLETE: Health(
+        Condition.FAILED, "The last update took an attachment or an address from it, and then stopped. Run it again."
+    ),
+    MemberStatus.UPDATE_FAILED: Health(
+        Condition.FAILED,
+        "Its last update failed, and the state may hold values that the cloud never took. "
+        "Run `onchange apply`, or `pulumi up --refresh`.",
+    ),
+    MemberStatus.BUILD_FAILED: Health(
+        Condition.FAILED, "Its machine was created but did not come up. The next update replaces it."
+    ),
+    MemberStatus.IN_ERROR: Health(
+        Condition.FAILED, "The cloud has its machine in an error state. Repair it there, or replace it."
+    ),
+    MemberStatus.INTERRUPTED: Health(
+        Condition.INTERRUPTED,
+        "Pulumi was killed while it was changing this member, or is changing it now. "
+        "If no update is running, run `onchange apply`.",
+    ),
+}
 
 
 def of(member: Member) -> Health:
-    machine = member.machine
-    if member.interrupted:
-        doing = " and ".join(dict.fromkeys(member.interrupted))
-        return Health(Condition.INTERRUPTED, _INTERRUPTED.format(doing))
-    if not machine:
-        return Health(Condition.MISSING, _MISSING)
-    if machine.init_errors:
-        return Health(Condition.FAILED, _UNBUILT) if member.is_new else NEEDS_REFRESH
-    for part in member.parts:
-        if part.init_errors:
-            return NEEDS_REFRESH
-        if part.pending_replacement:
-            noun = member.component.facts[part.type].noun
-            return Health(Condition.FAILED, f"Its {noun} was deleted and not made again. Run the last update again.")
-    has_failed = member.component.facts[machine.type].has_failed(machine.outputs)
-    return Health(Condition.FAILED, _IN_ERROR) if has_failed else OK
+    return _BY_STATUS[member.status]

@@ -11,6 +11,7 @@ import typer
 
 from .. import pulumi_io, toolchain
 from ..common.errors import ToolError
+from ..pulumi_io import repair
 from ..review.acceptance import acceptance
 from ..review.gate import Gate
 from ..review.report import Report
@@ -30,40 +31,54 @@ class Update:
     def with_flags(self, *flags: str) -> "Update":
         return replace(self, flags=[*self.flags, *flags])
 
+    @property
+    def stack_flags(self) -> list[str]:
+        return list(pulumi_io.stack_flags(self.flags, ("--stack", "-s", "--cwd", "-C")))
+
+    def preview(self) -> pulumi_io.Preview:
+        return pulumi_io.run_preview(self.flags, {**self.settings.environment, **self.env})
+
     def review(self) -> Report:
-        preview = pulumi_io.run_preview(self.flags, {**self.settings.environment, **self.env})
-        return Report.of(preview, self.settings.catalog, Gate())
+        return Report.of(self.preview(), self.settings.catalog, Gate())
 
     def run_as_shown(self, shown: Report, is_confirmed: bool) -> None:
         if any(violation.level == "mandatory" for violation in shown.violations):
             raise Refused("The update breaks a mandatory rule.")
         if not is_confirmed:
-            _ask()
+            ask("Run this update?")
             # The question may have waited for hours.
             if _digest(self.review()) != _digest(shown):
                 raise Refused("The stack or the program changed while the question waited. Run the command again.")
-        if self._up():
+        status, errors = self._up()
+        if status and repair.release_dead_lock(errors, self.stack_flags):
+            status, _ = self._up()
+        if status:
             raise ToolError("The update failed. `onchange status` shows where each member stands.")
 
-    def _up(self) -> int:
+    def _up(self) -> tuple[int, str]:
+        """Gives its exit status, and what it wrote to standard error."""
         command = [str(toolchain.users_pulumi()), "up", "--yes", "--skip-preview", *self.flags]
         sys.stdout.flush()
-        with subprocess.Popen(command, env={**os.environ, **self.settings.environment, **self.env}) as pulumi:
+        env, errors = {**os.environ, **self.settings.environment, **self.env}, []
+        with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, encoding="utf-8", errors="replace") as pulumi:
             # Pulumi must outlive a Ctrl-C, which the terminal sends it too, to finish its steps and save the state.
             usual = {
                 signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None),
                 signal.SIGTERM: signal.signal(signal.SIGTERM, lambda *_: pulumi.send_signal(signal.SIGINT)),
             }
             try:
-                return pulumi.wait()
+                for line in pulumi.stderr or ():
+                    errors.append(line)
+                    print(line, end="", file=sys.stderr, flush=True)
+                return pulumi.wait(), "".join(errors)
             finally:
                 for number, handler in usual.items():
                     signal.signal(number, handler)
 
 
-def _ask() -> None:
+def ask(question: str) -> None:
     try:
-        is_wanted = typer.confirm("Run this update?")
+        is_wanted = typer.confirm(question)
     except typer.Abort:
         raise Refused("There was no answer. To run without the question, pass --yes.") from None
     if not is_wanted:

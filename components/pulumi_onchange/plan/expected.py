@@ -14,6 +14,7 @@ from .lazy import ChildKey, peek
 from .planner import Planned, PlannedMember
 from .prior.record import MemberRecord
 from .prior.state import State
+from .prior.status import MemberStatus
 from .watches import digest
 
 _HARMLESS = (Effect.NONE, Effect.CREATE, Effect.UPDATE)
@@ -64,25 +65,29 @@ class ExpectedChange(IntEnum):
     """It may be down too: the state shows a machine that an unfinished replacement has deleted as if it were there.
     And `--replace`, a refresh or a transform can still disturb it."""
     DISTURBED = auto()
+    DISTURBED_AGAIN = auto()
+    """An unfinished update got past it, so it is less likely to be down than one that the update was only coming to."""
     HARMLESS = auto()
     """It needs no turn."""
 
 
 def expected_change(member: PlannedMember, recorded: MemberRecord, looked_up: Outputs) -> ExpectedChange:
     machine = member.machine
-    if not machine.deployed or machine.replace_if_unfinished or machine.facts.has_failed(machine.deployed.state.values):
+    if not member.status.is_serving or machine.replace_if_unfinished:
         return ExpectedChange.DOWN
+    has_changed = member.status is MemberStatus.CHANGED
+    disturbed = ExpectedChange.DISTURBED_AGAIN if has_changed else ExpectedChange.DISTURBED
     outputs, effects = dict(looked_up), set()
     for planned in member.children:
         outcomes = [outcome for _, outcome in changes(planned, outputs, unknowns_differ=True) if outcome.planned]
         if any(outcome.outage or outcome.effect not in _HARMLESS for outcome in outcomes):
-            return ExpectedChange.DISTURBED
+            return disturbed
         effects |= {outcome.effect for outcome in outcomes} if planned.deployed else {Effect.CREATE}
         outputs[planned.child.key] = planned.deployed.state.values if planned.deployed else {}
     if not effects - {Effect.NONE}:
         return ExpectedChange.UNCHANGED
-    is_sure = not (machine.is_unseen or machine.options.released) and recorded.declared == declared(member)
-    return ExpectedChange.HARMLESS if is_sure else ExpectedChange.DISTURBED
+    is_sure = member.stored.is_recorded and not machine.options.released and recorded.declared == declared(member)
+    return ExpectedChange.HARMLESS if is_sure else disturbed
 
 
 def declared(member: PlannedMember) -> dict[str, str]:
@@ -95,6 +100,14 @@ def declared(member: PlannedMember) -> dict[str, str]:
             if effect not in _HARMLESS and not planned.options.ignores(path):
                 by_effect[str(effect)].append(f"{planned.child.type} {paths.show(path)}={value}")
     return {effect: digest(inputs) for effect, inputs in by_effect.items()}
+
+
+def since_the_record(member: PlannedMember, recorded: MemberRecord) -> Effect:
+    """What an unfinished update has most likely done to a member whose machine it has changed."""
+    if not (member.machine.deployed and member.stored.is_recorded):
+        return Effect.REPLACE
+    is_rebuilt = recorded.declared and recorded.declared.get(Effect.REBUILD) != declared(member).get(Effect.REBUILD)
+    return Effect.REBUILD if is_rebuilt else Effect.RESTART
 
 
 def disturbance(planned: Planned, old: State, new: State, state: State) -> Effect | None:

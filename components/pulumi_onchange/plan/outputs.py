@@ -7,24 +7,24 @@ from collections.abc import Iterator, Mapping
 
 from ..catalog.intents import Options
 from ..common import paths
-from ..common.words import Effect
-from . import expected, resolved_intents
+from . import expected
 from .inputs import plain_at
 from .lazy import ChildKey, present, secret_if
 from .planner import Planned, PlannedMember
+from .prior import status
 from .prior.state import PriorComponent, State
-from .watches import Difference, Watch, digest, public, shown
+from .watches import Difference, Watch, public, shown
 
 States = Mapping[ChildKey, State]
 _KNOWN_AFTER_THE_UPDATE = ("fingerprint", "declared", "assumed", "sets", "has_hooks", "hostname", "address", "origin")
 
 
-def unknown_in_a_preview() -> tuple[str, ...]:
+def unknown_in_a_preview(is_rolling: bool) -> tuple[str, ...]:
     """Of a member's keys. If they were known, the update could break a plan that was saved from the preview.
 
     `onchange roll` saves no plan, and reads from `targets` what each deferred change would do.
     """
-    return _KNOWN_AFTER_THE_UPDATE if resolved_intents.is_rolling() else (*_KNOWN_AFTER_THE_UPDATE, "targets")
+    return _KNOWN_AFTER_THE_UPDATE if is_rolling else (*_KNOWN_AFTER_THE_UPDATE, "targets")
 
 
 def needs_state(planned: Planned) -> bool:
@@ -32,14 +32,6 @@ def needs_state(planned: Planned) -> bool:
     stored = planned.deployed.state if planned.deployed else None
     may_wait = (watch.is_held or (stored and _waiting(planned, watch, stored)) for watch in planned.watches)
     return bool(planned.options.released) or any(may_wait)
-
-
-def untaken(member: PlannedMember, states: States) -> Iterator[str]:
-    """A provider can store the values of an update that failed. The retry then sends nothing, and reads the truth."""
-    for planned, watch, state in _watches(member, states):
-        seemed_done = planned.deployed and not _waiting(planned, watch, planned.deployed.state)
-        if seemed_done and not watch.is_held and _waiting(planned, watch, state):
-            yield f"{watch.label} on {planned.child.name}"
 
 
 def was_passed_over(member: PlannedMember, states: States) -> bool:
@@ -94,23 +86,7 @@ def _origin(member: PlannedMember, states: States, has_secrets: bool) -> dict[st
 
 
 def fingerprint(member: PlannedMember, states: States) -> str:
-    """Changes whenever the member's machine has been disturbed."""
-    parts = []
-    for planned in member.children:
-        if planned.facts.holds == "machine" and (state := states.get(planned.child.key)):
-            facts = planned.facts
-            disturbing = (path for path, field in facts.fields.items() if field.effect.rank > Effect.UPDATE.rank)
-            keys = {facts.serial, *(facts.fields[path].live or str(path[0]) for path in disturbing)}
-            for key in keys - set(facts.always_ignore):
-                found = paths.leaves(state.at((key,)), (key,))
-                parts += [f"{path}={leaf}" for path, leaf in found if leaf and not _is_harmless(planned, path)]
-    return digest(parts)
-
-
-def _is_harmless(planned: Planned, path: paths.Path) -> bool:
-    """A block can hold harmless fields beside disturbing ones, and outputs that only the cloud sets."""
-    is_plain_output = len(path) == 1 and not planned.facts.field_at(path)
-    return not is_plain_output and planned.facts.effect_at(path) in (Effect.NONE, Effect.UPDATE, Effect.UNCLASSIFIED)
+    return status.fingerprint((planned.facts, states.get(planned.child.key)) for planned in member.children)
 
 
 def _waiting(planned: Planned, watch: Watch, state: State) -> Difference | None:

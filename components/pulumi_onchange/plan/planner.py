@@ -14,11 +14,15 @@ from .adoption.origins import Origin
 from .inputs import input_at, plain_at
 from .layout import Child, Layout, Member
 from .lazy import derive, is_secret, sources
+from .prior import status
 from .prior.state import PriorComponent, Stored
+from .prior.status import MemberStatus, StoredMember
 from .resolved_intents import ResolvedIntents
 from .safety import guards
 from .safety.guards import Guard
 from .watches import Watch, digest
+
+_NOTHING_STORED = StoredMember(None, None, was_in_service=False)
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,6 @@ class Planned:
     deployed: Stored | None = None
     has_moved: bool = False
     """Whether it is deployed under a URN that the engine would not find by itself."""
-    is_unseen: bool = False
-    """Whether it is a deployed machine that no finished update has seen."""
     replace_if_unfinished: bool = False
     trigger: object = None
     watches: Sequence[Watch] = ()
@@ -61,6 +63,11 @@ class PlannedMember:
     children: Sequence[Planned]
     is_adopted: bool = False
     origin: Origin | None = None
+    stored: StoredMember = _NOTHING_STORED
+
+    @property
+    def status(self) -> MemberStatus:
+        return status.of(self.stored)
 
     @cached_property
     def machine(self) -> Planned:
@@ -115,10 +122,43 @@ class _Planner:
         if origin and origin.is_original and (self._layout.adopted is None or origin.is_arriving):
             self._adopted.add(member.key)
         children = [self._child(member, machine, child, origin) for child in member.children]
-        return PlannedMember(member, children, member.key in self._adopted, origin)
+        stored = self._stored(member, children)
+        return PlannedMember(member, children, member.key in self._adopted, origin, stored)
+
+    def _stored_machine(self, member: Member, facts: ResourceType, deployed: Stored | None) -> StoredMember:
+        return StoredMember(
+            facts,
+            deployed.state.values if deployed else None,
+            self._prior.was_in_service(member.key),
+            is_recorded=not deployed or self._prior.stack.is_in_any_outputs(deployed.state.at((facts.serial,))),
+            is_adopted=member.key in self._adopted,
+        )
+
+    def _stored(self, member: Member, children: Sequence[Planned]) -> StoredMember:
+        machine = next(planned for planned in children if planned.is_machine)
+        stored = self._stored_machine(member, machine.facts, machine.deployed)
+        if not machine.deployed:
+            return stored
+        id, recorded = machine.deployed.state.at(("id",)), self._prior.of_member(member.key).fingerprint
+        now = status.fingerprint((one.facts, one.deployed.state) for one in children if one.deployed)
+        attached_to = (
+            link.deployed and link.deployed.state.at((paths.camel(name),))
+            for link in children
+            for name in link.follows(machine)
+        )
+        return replace(
+            stored,
+            has_changed=recorded not in (None, now),
+            is_drained=machine.deployed.parts.name in self._prior.stack.drained,
+            lacks_a_part=stored.was_in_service and not stored.is_recorded and any(one != id for one in attached_to),
+        )
 
     def _child(self, member: Member, machine: Child, child: Child, origin: Origin | None) -> Planned:
         facts, deployed = self._catalog[child.type], self._prior.children.get(child.key)
+        if deployed:
+            child = replace(child, inputs={**child.inputs, **child.inherited(deployed.state.values)})
+        elif child.first_name:
+            child = replace(child, name=child.first_name)
         if origin:
             child = origin.named(child, facts, deployed)
             child = child if origin.is_arriving and not deployed else replace(child, import_id=None)
@@ -138,17 +178,17 @@ class _Planner:
         if child.import_id:
             checks += imports.mismatch_guards(facts, child.inputs, watches, usual, options, bool(origin))
         home = self._prior.component
-        planned = Planned(
+        return Planned(
             child,
             facts,
             options,
             deployed,
             bool(deployed and not (home and self._prior.stack.child(home, child.key) is deployed)),
+            replace_if_unfinished=not child.import_id and self._may_be_half_made(member, facts, deployed),
             trigger=_trigger(child, options),
             watches=watches,
             guards=checks,
         )
-        return self._with_its_history(member, planned)
 
     def _usual_options(self, member: Member, machine: Child, child: Child, origin: Origin | None) -> Options:
         facts, released = self._catalog[child.type], self._resolved.released.get(machine.name)
@@ -221,25 +261,8 @@ class _Planner:
                 for path in map(paths.parse, aspect.ignore_paths):
                     yield from (at for at, _ in paths.leaves(deployed.state.at(path), path))
 
-    def _with_its_history(self, member: Member, planned: Planned) -> Planned:
-        """Decides whether an error that the engine has kept for a machine may be from its creation.
-
-        The engine keeps a failed update's error in the same place, and that must not cost a machine its disk.
-        """
-        facts, deployed = planned.facts, planned.deployed
-        if not planned.is_machine or planned.child.import_id:
-            return planned
-        if not deployed:
-            return replace(planned, replace_if_unfinished=facts.may_be_half_made)
-        may_be_half_made = self._may_be_half_made(member, facts, deployed)
-        return replace(planned, is_unseen=self._is_unseen(facts, deployed), replace_if_unfinished=may_be_half_made)
-
-    def _is_unseen(self, facts: ResourceType, deployed: Stored) -> bool:
-        return not self._prior.stack.is_in_any_outputs(deployed.state.at((facts.serial,)))
-
-    def _may_be_half_made(self, member: Member, facts: ResourceType, deployed: Stored) -> bool:
-        is_whole = deployed.state.at((facts.set_once_made,)) or (facts.kind == "pool" and member.key in self._adopted)
-        return facts.may_be_half_made and not is_whole and self._is_unseen(facts, deployed)
+    def _may_be_half_made(self, member: Member, facts: ResourceType, deployed: Stored | None) -> bool:
+        return facts.is_member and self._stored_machine(member, facts, deployed).may_be_half_made
 
 
 def _guarded(child: Child, facts: ResourceType) -> Sequence[str]:

@@ -1,15 +1,12 @@
 """What the operator wants of each aspect: in the program, and for the members that `onchange roll` names."""
 
-import json
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..common.problems import Problem, Refusal
 from ..common.words import Intent
 from .layout import Layout
-
-ROLL = "ONCHANGE_ROLL"
 
 
 @dataclass(frozen=True)
@@ -23,24 +20,24 @@ class ResolvedIntents:
     """Whether the component has `retain_on_delete`."""
 
 
-def roll_environment(machines: Iterable[str], intents: Mapping[str, Intent]) -> dict[str, str]:
-    """Releases, for one run, what is deferred on the machines that have these resource names."""
-    return {ROLL: json.dumps({"machines": sorted(machines), "intents": intents})}
+class Roll(NamedTuple):
+    """What `onchange roll` releases for one run."""
+
+    machines: Collection[str] = ()
+    """By their resource names."""
+    intents: Mapping[str, Intent] = {}
 
 
-def is_rolling() -> bool:
-    return ROLL in os.environ
-
-
-def of(aspects: Mapping[str, tuple[Intent, ...]], layout: Layout, on_change: Mapping[str, Intent]) -> ResolvedIntents:
+def of(
+    aspects: Mapping[str, tuple[Intent, ...]], layout: Layout, on_change: Mapping[str, Intent], roll: Roll
+) -> ResolvedIntents:
     intents = {**{aspect: allowed[0] for aspect, allowed in aspects.items()}, **layout.intents, **on_change}
-    roll = json.loads(os.environ.get(ROLL) or '{"machines": [], "intents": {}}')
-    ours = {child.name for member in layout.members for child in member.children} & set(roll["machines"])
+    ours = {child.name for member in layout.members for child in member.children} & set(roll.machines)
     instead = {}
     for aspect, allowed in aspects.items():
-        if ours and intents[aspect] is Intent.IGNORE and roll["intents"].get(aspect) != Intent.IGNORE:
+        if ours and intents[aspect] is Intent.IGNORE and roll.intents.get(aspect) != Intent.IGNORE:
             choices = [intent for intent in allowed if intent is not Intent.IGNORE]
-            instead[aspect] = Intent(roll["intents"].get(aspect, choices[0]))
+            instead[aspect] = Intent(roll.intents.get(aspect, choices[0]))
             if instead[aspect] not in choices:
                 raise Refusal(Problem(aspect, f"cannot be rolled as {instead[aspect]}. Use: {', '.join(choices)}."))
     return ResolvedIntents(intents, dict.fromkeys(ours, instead))

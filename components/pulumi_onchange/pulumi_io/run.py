@@ -32,7 +32,7 @@ def run_preview(flags: Sequence[str], env: Mapping[str, str]) -> Preview:
     _check_policy_configs(flags)
     with tempfile.TemporaryDirectory() as folder, reading("The preview"):
         log = Path(folder, "events.jsonl")
-        done = _pulumi(["preview", *_FLAGS, f"--event-log={log}", *flags], {**env, **_ENV})
+        done = pulumi(["preview", *_FLAGS, f"--event-log={log}", *flags], {**env, **_ENV})
         # The CLI may print a notice on either side of the document.
         start = re.search(r"^\{$", done.stdout, re.MULTILINE)
         if not start or not log.exists():
@@ -55,12 +55,17 @@ def run_preview(flags: Sequence[str], env: Mapping[str, str]) -> Preview:
 
 def export_state(stack: str | None) -> State:
     """The state of a stack, or of the selected one."""
-    done = _pulumi(["stack", "export", *([f"--stack={stack}"] if stack else [])], {})
+    text = exported_text([f"--stack={stack}"] if stack else [])
+    with reading("The stack's state"):
+        return export.read(next(parts.documents(text)))
+
+
+def exported_text(flags: Sequence[str]) -> str:
+    done = pulumi(["stack", "export", *flags], {})
     start = re.search(r"^\{", done.stdout, re.MULTILINE)
     if done.returncode or not start:
         raise ReadError("Pulumi could not export the stack.", cause_in(done.stderr), done.stderr)
-    with reading("The stack's state"):
-        return export.read(next(parts.documents(done.stdout[start.start() :])))
+    return done.stdout[start.start() :]
 
 
 def missing_from_cloud(flags: Sequence[str]) -> list[str]:
@@ -77,22 +82,21 @@ def refresh_state(flags: Sequence[str]) -> None:
     _refresh(["--yes", "--skip-preview", *flags], {})
 
 
-def stack_flags(flags: Sequence[str]) -> Iterator[str]:
+def stack_flags(flags: Sequence[str], naming: Sequence[str] = ("--stack", "--config-file")) -> Iterator[str]:
     """Those among the flags of an update that say which stack it is and where its config is."""
-    naming = ("--stack", "--config-file")
     for previous, flag in zip(["", *flags], flags, strict=False):
         if previous in naming or flag.partition("=")[0] in naming:
             yield flag
 
 
 def _refresh(flags: Sequence[str], env: Mapping[str, str]) -> None:
-    done = _pulumi(["refresh", "--color=never", "--suppress-outputs", *flags], env)
+    done = pulumi(["refresh", "--color=never", "--suppress-outputs", *flags], env)
     if done.returncode:
         said = done.stdout + done.stderr
         raise ReadError("Pulumi could not read the cloud's state.", cause_in(said), said)
 
 
-def _pulumi(arguments: Sequence[str], env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
+def pulumi(arguments: Sequence[str], env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [str(toolchain.users_pulumi()), "--non-interactive", *arguments],
         env={**os.environ, **env},

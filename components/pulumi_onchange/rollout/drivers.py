@@ -5,8 +5,8 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
@@ -60,7 +60,9 @@ class Commands:
         if self.drain_command:
             host.say("waits for its drain command")
             if status := await run(self.drain_command, host, effect):
-                raise RolloutError(f"its drain command exited with {status}")
+                raise RolloutError(
+                    f"its drain command failed with exit status {status}, and its machine was not touched"
+                )
 
     async def restore(self, host: Host, effect: Effect) -> bool:
         if self.ready_command:
@@ -98,7 +100,8 @@ async def run_for_output(words: Sequence[str], host: Host, effect: Effect) -> tu
             advice = " Give each word of the command as an entry of its own." if " " in words[0] else ""
             raise RolloutError(f"'{words[0]}' could not be run: {error.strerror}.{advice}".rstrip(".")) from None
         try:
-            status = await process.wait()
+            with _killed_with_us(process.pid):
+                status = await process.wait()
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):
@@ -108,6 +111,20 @@ async def run_for_output(words: Sequence[str], host: Host, effect: Effect) -> tu
             # A try that a timeout cuts off has often said nothing yet, and the one before it tells more.
             host.last_output = _shown(output) if output.strip() else host.last_output
     return status, output
+
+
+@contextmanager
+def _killed_with_us(group: int) -> Iterator[None]:
+    """A process that is killed runs no code, but its pipes close, and another process can wait for that."""
+    script = f"read _; kill -s KILL -- -{group}"
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as watchdog:
+        try:
+            yield
+        finally:
+            watchdog.kill()
 
 
 def _shown(output: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -17,6 +17,13 @@ _SURVEY_SECONDS = 60
 """How long a member that was found up is believed to be, and the most that asking it may take."""
 _SURVEYED_AT_ONCE = 16
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 5.0
+_WATCH_SECONDS = 1
+_DONE_TO_IT = {
+    Effect.RESTART: "restarted",
+    Effect.REBUILD: "rebuilt",
+    Effect.REPLACE: "replaced",
+    Effect.DELETE: "deleted",
+}
 
 
 class Phase(Enum):
@@ -35,6 +42,8 @@ class ScheduledMember:
     host: Host
     drivers: Sequence[DrainDriver]
     timeout: float
+    is_interrupted: Callable[[], Awaitable[bool]] | None = None
+    """Tells whether the operator has stopped the update."""
     phase: Phase = Phase.IN_SERVICE
     effect: Effect | None = None
     """What disturbs it in this update, if anything does."""
@@ -108,12 +117,12 @@ class Budget:
         await self.disturb(scheduled, Effect.DELETE)
         self._enter(scheduled, Phase.GONE)
 
-    async def recover(self, scheduled: ScheduledMember) -> None:
+    async def recover(self, scheduled: ScheduledMember, effect: Effect) -> None:
         self._enter(scheduled, Phase.RECOVERING)
         scheduled.host.last_output, pause = "", _FIRST_PAUSE
         async with _within(scheduled, "was not ready"):
             for driver in reversed(scheduled.drivers):
-                while not await driver.restore(scheduled.host, scheduled.effect or Effect.NONE):
+                while not await driver.restore(scheduled.host, effect):
                     await asyncio.sleep(pause)
                     pause = min(pause * 1.5, _LONGEST_PAUSE)
         scheduled.health = Health.SET_ASIDE if scheduled.health is Health.SET_ASIDE else Health.UP
@@ -128,7 +137,9 @@ class Budget:
                 for driver in scheduled.drivers:
                     await driver.drain(scheduled.host, effect)
 
-        work = asyncio.ensure_future(drained())
+        # A removal comes after the program's end, when the engine answers nothing in any case.
+        is_interrupted = None if effect is Effect.DELETE else scheduled.is_interrupted
+        work = asyncio.ensure_future(_unless(is_interrupted, drained()) if is_interrupted else drained())
         work.add_done_callback(lambda _: self._wake())
         while not (work.done() or self._failure):
             await self._moved.wait()
@@ -142,7 +153,7 @@ class Budget:
             self._enter(scheduled, Phase.IN_SERVICE)
             await self._stopped()
         self._enter(scheduled, Phase.CHANGING)
-        scheduled.host.say(f"is drained, and has its {effect} now")
+        scheduled.host.say(f"is drained, and is being {_DONE_TO_IT.get(effect, 'updated')}")
 
     async def _room_for(self, scheduled: ScheduledMember, effect: Effect) -> None:
         """A member that leaves for good is not held up by one that is down."""
@@ -201,7 +212,8 @@ class Budget:
     async def _stop(self, scheduled: ScheduledMember, error: RolloutError) -> NoReturn:
         if not self._failure:
             said = f" The last output was:\n{scheduled.host.last_output}" if scheduled.host.last_output else ""
-            self._failure = RolloutError(f"{scheduled.subject} stopped at {scheduled.host.member}: {error}.{said}")
+            what = f"{scheduled.subject} stopped at {scheduled.host.member}: {error}"
+            self._failure = RolloutError(f"{what}. To go on from there, run the update again.{said}")
         self._enter(scheduled, Phase.IN_SERVICE)
         self._admit_next()
         await self._stopped()
@@ -232,6 +244,21 @@ class Budget:
     def _wake(self) -> None:
         self._moved.set()
         self._moved = asyncio.Event()
+
+
+async def _unless(is_interrupted: Callable[[], Awaitable[bool]], drain: Awaitable[None]) -> None:
+    """Asks once more after the drain has ended, since the engine would take the next step even after a Ctrl-C."""
+    task = asyncio.ensure_future(drain)
+    try:
+        while True:
+            if is_done := bool((await asyncio.wait([task], timeout=_WATCH_SECONDS))[0]):
+                task.result()
+            if await is_interrupted():
+                raise RolloutError("the update was interrupted, and its machine was not touched")
+            if is_done:
+                return
+    finally:
+        task.cancel()
 
 
 @asynccontextmanager

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -124,5 +125,8 @@ class Slurm:
                 "Add it to slurm.conf, or make this change without rollout.slurm"
             )
         if status:
-            raise RolloutError(f"`{words[0]}` exited with {status}")
+            raise RolloutError(
+                f"`{shlex.join([*self.via, *words])}` failed with exit status {status}. "
+                "Check that it works on the computer where Pulumi runs"
+            )
         return output

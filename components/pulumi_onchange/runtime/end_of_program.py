@@ -24,6 +24,10 @@ from .values import quietly
 
 _PATIENCE_SECONDS = 10
 """The rest of the main module may itself be waiting for the component that waits for it."""
+_DROPPED = (
+    "The cloud does not have {} as the program declares. The state said that it did, as it can after a failed update, "
+    "so Pulumi sent nothing. To finish, run: pulumi up --refresh"
+)
 
 
 class EndOfProgram:
@@ -31,6 +35,8 @@ class EndOfProgram:
         self.new_components: list[NewComponent] = []
         self.layouts: dict[Stored, Layout] = {}
         """By the deployed component that each is the layout of."""
+        self.dropped: list[str] = []
+        """Changes that the provider did not send. Failing at once would stop other members in mid-replacement."""
 
     def refusals(self, stack: Stack) -> Iterator[str]:
         kept = claims.current().urns
@@ -38,6 +44,8 @@ class EndOfProgram:
             yield from map(new_component.refusal, new_component.lookalikes(kept))
         if lost := [volume for volume in self.leaving(stack) if self._is_lost_unasked(stack, volume)]:
             yield retention.refusal(lost)
+        if self.dropped:
+            yield _DROPPED.format(listed(self.dropped))
 
     def leaving(self, stack: Stack) -> list[Stored]:
         return list(retention.leaving(catalog.builtin(), stack, claims.current().urns))
@@ -46,14 +54,16 @@ class EndOfProgram:
         component = stack.parent_of(volume)
         return retention.is_lost_unasked(stack, volume, self.layouts.get(component) if component else None)
 
-    def check_own_volumes(self, plan: Plan) -> None:
+    def judge_alone(self, plan: Plan) -> None:
         """For the plugin, which sees one component at a time, and never the end of the program that it serves."""
         stack = plan.prior.stack
         own = (one for one in self.leaving(stack) if stack.parent_of(one) is plan.prior.component)
         if lost := [volume for volume in own if self._is_lost_unasked(stack, volume)]:
             raise pulumi.RunError(retention.refusal(lost))
+        if self.dropped:
+            raise pulumi.RunError(_DROPPED.format(listed(self.dropped)))
 
-    def hold(self, new_component: NewComponent | None) -> asyncio.Future[None]:
+    def hold(self, new_component: NewComponent | None = None) -> asyncio.Future[None]:
         """Holds a component back until the others are declared, so that with --skip-preview a refusal comes first."""
         ended = self._main_module_ended
 

@@ -11,6 +11,7 @@ from ..catalog.intents import TRIGGER_CLI
 from ..common import paths
 from ..plan.lazy import ChildKey
 from ..plan.prior.state import Stack, State, Stored
+from ..rollout import drained
 from .sdk_patches import sdk_internals
 
 HOOKS_CLI = "3.182.0"
@@ -30,6 +31,8 @@ class StateError(pulumi.RunError):
 class Engine:
     def __init__(self) -> None:
         self._has_state = False
+        self.is_cancelled = False
+        """The engine tells only a plugin so."""
         self.made_first: set[ChildKey] = set()
         """Our children whose successor is created before they are deleted."""
 
@@ -105,7 +108,8 @@ class Engine:
                 failures.append(error)
                 continue
             if not failures or all(urn.startswith(_urn_start()) for urn in found):
-                return Stack(Stored(urn, partial(sdk_internals.state_in, found[urn], "outputs")) for urn in found)
+                stored = (Stored(urn, partial(sdk_internals.state_in, found[urn], "outputs")) for urn in found)
+                return Stack(stored, drained.read(stack_name()))
         raise StateError(failures[0])
 
     async def state_of(self, resource: pulumi.Resource) -> State:

@@ -1,7 +1,9 @@
 """Registers one member's children, each with its options, and behind the checks that must pass first."""
 
 import asyncio
+import shlex
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Protocol
 
@@ -9,11 +11,14 @@ import pulumi
 
 from ..common import paths
 from ..common.problems import Problem
-from ..plan import outputs
+from ..common.words import Effect
+from ..plan import failed_updates, outputs
 from ..plan.inputs import plain_at
 from ..plan.lazy import ChildKey, Lazy, peek, present
 from ..plan.planner import Plan, Planned, PlannedMember
+from ..plan.prior import status
 from ..plan.prior.state import State
+from ..plan.prior.status import MemberStatus
 from ..plan.safety import retention
 from ..runtime.errors import ArgumentError
 from . import engine, lookups, sdks, spelling
@@ -23,6 +28,12 @@ from .values import quietly
 
 Gate = asyncio.Future[Any]
 """Holds a child back until it is done. It records no dependency."""
+_NOT_UP = {
+    MemberStatus.BUILD_FAILED: "failed to build, and is in an error state",
+    MemberStatus.UNCONFIRMED: "was made by an update that did not finish, and may never have become ready. "
+    "The old one is kept until another is",
+}
+"""The engine replaces such a machine by itself while it has the error of its creation, which a refresh erases."""
 
 
 class UpdateStrategy(Protocol):
@@ -43,6 +54,8 @@ class RegisteredMember:
         self._states: dict[ChildKey, asyncio.Future[State | None]] = {}
         self._gates: list[Gate] = [gate for gate in (context.settling, context.held) if gate]
         self._returning: dict[int, asyncio.Future[str | None]] = {}
+        self.there_already: Sequence[str] = ()
+        """Inputs of the machine that the cloud has as declared, though the state says otherwise."""
 
     async def settled(self) -> PlannedMember:
         return self._pick(await self.context.settled())
@@ -62,7 +75,7 @@ class RegisteredMember:
             self.resources[planned.child.key] = self._resource(
                 index, planned, gates, strategy.hooks(self, planned) if strategy else None
             )
-            if planned.guards or _needs_a_look(planned):
+            if planned.guards or self._is_unrecorded(planned):
                 self._gates.append(quietly(self._check(index)))
 
     def _resource(
@@ -104,7 +117,7 @@ class RegisteredMember:
             engine.current().made_first.add(child.key)
         inputs = self.inputs.awaiting(present(**child.inputs), settled_inputs)
         resource = sdks.class_of(planned.facts)(child.name, opts=opts, **inputs)
-        if index in self._returning or (self.context.settling and planned.facts.copies):
+        if index in self._returning or self._is_in_doubt(planned) or (self.context.settling and planned.facts.copies):
             sdk_internals.amend_options(resource, partial(self._amend, index))
         return resource
 
@@ -114,11 +127,52 @@ class RegisteredMember:
         planned = member.children[index]
         if secret := member.secret_outputs(planned):
             opts.additional_secret_outputs = [*(opts.additional_secret_outputs or ()), *secret]
+        if self._is_in_doubt(planned):
+            self.there_already = await self._there_already(planned)
+            opts.ignore_changes = [*(opts.ignore_changes or ()), *self.there_already]
         if index in self._returning and (id := await self._returning[index]):
             opts.import_ = id
             # An older engine refuses an import that differs, and leaves these to the next update.
             held = () if engine.current().has_hooks else planned.facts.held_on_import
             opts.ignore_changes = [*(opts.ignore_changes or ()), *held]
+
+    def _is_unrecorded(self, planned: Planned) -> bool:
+        return planned.is_machine and planned.facts.may_be_half_made and not self.first.stored.is_recorded
+
+    def _is_in_doubt(self, planned: Planned) -> bool:
+        """Whether the state may hold values from a failed update. A program cannot see the error itself."""
+        stored = self.first.stored
+        may_have_failed = stored.has_changed or not (stored.is_recorded and self._has_fingerprint)
+        return bool(planned.deployed and planned.facts.reread and may_have_failed and not planned.replace_if_unfinished)
+
+    @property
+    def _has_fingerprint(self) -> bool:
+        return bool(self.context.first.prior.of_member(self.first.member.key).fingerprint)
+
+    async def _there_already(self, machine: Planned) -> list[str]:
+        if not (machine.deployed and machine.facts.reread and (doubts := failed_updates.in_doubt(machine))):
+            return []
+        facts, finder = machine.facts, machine.facts.reread
+        try:
+            found = await lookups.ask(self.context.component, facts, finder, machine.deployed.state.values)
+        except lookups.LookupFailed as error:
+            if Effect.REBUILD not in doubts.values():
+                return []
+            raise pulumi.RunError(
+                f"{machine.child.name} would be wiped, and the cloud cannot tell whether it needs to be. "
+                f"Run the command again. {error}"
+            ) from None
+        return list(failed_updates.there_already(machine, found)) if found else []
+
+    async def dropped_changes(self) -> list[str]:
+        deployed = [planned for planned in (await self.settled()).children if planned.deployed]
+        states = await self.states(lambda planned: bool(planned.deployed))
+        return [
+            f"the {name} of {planned.child.name}"
+            for planned in deployed
+            if planned.child.key in states
+            for name in failed_updates.dropped(planned, states[planned.child.key])
+        ]
 
     async def _id_in_the_cloud(self, index: int) -> str | None:
         """Of a volume that the member had before it left the program."""
@@ -164,12 +218,15 @@ class RegisteredMember:
         found = [guard.problem(planned.child.name, state, planned.child.inputs) for guard in planned.guards if state]
         if problems := [problem for problem in found if problem]:
             raise ArgumentError(self.context.subject, problems)
-        if state and planned.facts.has_failed(state.values) and _needs_a_look(planned):
-            urn = await self.resources[planned.child.key].urn.future()
-            raise pulumi.RunError(
-                f"{planned.child.name} failed to build, and is in an error state. Pulumi has lost that error, as it "
-                f"does in a refresh, so replace it yourself: pulumi up --target-dependents --replace '{urn}'"
-            )
+        if state and planned.deployed and self._is_unrecorded(planned):
+            is_the_same = state.at(("id",)) == planned.deployed.state.at(("id",))
+            now = status.of(replace(self.first.stored, outputs=state.values))
+            if is_the_same and (trouble := _NOT_UP.get(now)):
+                urn = await self.resources[planned.child.key].urn.future()
+                raise pulumi.RunError(
+                    f"{planned.child.name} {trouble}. To replace it, run: "
+                    f"pulumi up --target-dependents --replace {shlex.quote(urn or '')}"
+                )
 
     async def checked(self) -> None:
         """Waits for the checks that no later child was there to wait for."""
@@ -208,10 +265,6 @@ class RegisteredMember:
     async def _has_machine(self) -> bool:
         machine = self.resources.get(self.first.machine.child.key)
         return bool(self.first.machine.deployed and machine and await machine.id.is_known())
-
-
-def _needs_a_look(planned: Planned) -> bool:
-    return bool(planned.facts.failed and planned.is_unseen)
 
 
 async def _opened(gates: Sequence[Gate], earlier: list[pulumi.Resource]) -> list[pulumi.Resource]:

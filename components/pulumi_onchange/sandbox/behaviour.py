@@ -1,6 +1,6 @@
 """What a resource type does beyond what the catalog says. The defaults suit a bridged type that only stores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from ipaddress import IPv4Address
 from typing import Any, ClassVar
 
@@ -8,7 +8,7 @@ from ..catalog.model import Outcome
 from ..common import paths
 from ..common.paths import Path
 from ..common.words import Effect
-from .store import Record, State, Store
+from .store import CloudError, Record, State, Store
 
 Effects = Mapping[Path, Effect]
 
@@ -90,6 +90,18 @@ class Behaviour:
 
 def values(state: State, path: str) -> list[Any]:
     return [value for _, value in paths.select(state, paths.parse(path))]
+
+
+def finder(token: str, key: str = "name", not_found: str = "") -> Callable[[State, Store], State]:
+    """A function that finds a resource by its name. Without `not_found`, one that the sandbox lacks is made up."""
+
+    def find(args: State, store: Store) -> State:
+        found = [record.id for record in store.find("type", token) if record.state[key] == args.get(key)]
+        if not found and not_found:
+            raise CloudError(f"{not_found} {args.get(key)}")
+        return {"id": found[-1]} if found else {}
+
+    return find
 
 
 def in_use(noun: str, things: Iterable[str]) -> dict[str, str]:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...catalog import Catalog
 from ...catalog.intents import options_for
 from ...catalog.model import ResourceType
 from ...common import paths
 from ...common.words import Effect, Intent
+from ...plan.prior import record
 from ...pulumi_io import Resource
 from ...review.report import Report
 from ..fleet import Member
@@ -78,12 +79,13 @@ class Program:
             raise Refused(f"The program has renamed, moved or removed {member}. Apply that edit first.")
         if leaving := self._leaving.get(machine.urn):
             raise Refused(f"The program removes {leaving.name}, which depends on {member}. Apply that edit first.")
-        record = paths.children(self._report.preview.outputs.get(home, {}).get("record"))
-        if record.get("has_hooks") and not member.component.output("record").get("has_hooks"):
+        previewed = record.read(member.component.name, self._report.preview.outputs.get(home, {}))
+        if previewed.has_hooks and not member.component.record.has_hooks:
             raise Refused(f"The rollout of {member.component.name} is new, and could not drain yet. Apply it first.")
         facts, labels = self._catalog[machine.type], self._waiting.get((home, member.key), [])
-        aims = paths.children(paths.get(record, ("members", member.key, "targets")))
-        held = [_held(label, aims[label], facts) for label in labels if aims.get(label, {}).get("type") == machine.type]
+        targets = previewed.members[member.key].targets if member.key in previewed.members else {}
+        own = {label: target for label, target in targets.items() if target.type == machine.type}
+        held = [_held(label, own[label], facts) for label in labels if label in own]
         return Release(member, machine, facts, [machine.urn, *self._attachments(machine)], labels, held)
 
     def _attachments(self, machine: Resource) -> Iterator[str]:
@@ -105,7 +107,7 @@ def waiting(report: Report) -> dict[tuple[str, str], list[str]]:
     return dict(found)
 
 
-def _held(label: str, aim: Mapping[str, Any], facts: ResourceType) -> Held:
-    path = paths.parse(aim["path"])
+def _held(label: str, target: record.Target, facts: ResourceType) -> Held:
+    path = paths.parse(target.path)
     covering = (name for name in facts.aspects if options_for(facts, {name: Intent.IGNORE}).ignores(path))
     return Held(label, facts.effect_at(path), label if label in facts.aspects else next(covering, None))

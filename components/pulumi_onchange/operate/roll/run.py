@@ -3,19 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from ...common import requests
 from ...common.errors import ToolError
 from ...common.problems import listed
 from ...common.words import Effect, Intent
-from ...plan import resolved_intents
+from ...plan.prior.status import MemberStatus
 from ...review.grade.changes import Change
 from ...review.render import formats
 from ...review.render.rows import LONG_TEXT, printable
 from ...review.report import Report
-from .. import choice, health, pending
+from .. import choice, health, pending, refresh
 from ..fleet import Fleet, Member
 from ..health import Condition
 from ..update import Refused, Update
-from . import refresh
 from .release import Program, Release, waiting
 
 
@@ -50,7 +50,7 @@ def _identity(member: Member) -> tuple[str, str]:
 
 def run(update: Update, members: Sequence[Member], intents: Mapping[str, Intent], is_confirmed: bool) -> None:
     update = _ready_for(update, members)
-    unrolled = replace(update, env={resolved_intents.ROLL: ""}).review()
+    unrolled = replace(update, env=requests.environment(requests.ROLL, {})).review()
     # Even a targeted update rewrites each component's record, from which a later one would drain those members.
     if shrinking := [down.name for down in unrolled.outages if down.removed and down.rollout and down.rollout.drains]:
         raise Refused(f"The program removes members of {listed(shrinking)}, which must be drained. Apply that first.")
@@ -71,7 +71,7 @@ def run(update: Update, members: Sequence[Member], intents: Mapping[str, Intent]
 
 
 def _ready_for(update: Update, members: Sequence[Member]) -> Update:
-    failed = [str(member) for member in members if health.of(member) == health.NEEDS_REFRESH]
+    failed = [str(member) for member in members if member.status is MemberStatus.UPDATE_FAILED]
     if not failed or "--refresh" in update.flags:
         return update
     _say(f"The last update of {listed(failed)} failed, so this one refreshes first.")
@@ -91,9 +91,8 @@ def _has_work(release: Release) -> bool:
 
 
 def _plan(update: Update, releases: Sequence[Release], intents: Mapping[str, Intent]) -> tuple[Update, Report]:
-    update = replace(
-        update, env=resolved_intents.roll_environment((release.member.name for release in releases), intents)
-    )
+    machines = sorted(release.member.name for release in releases)
+    update = replace(update, env=requests.environment(requests.ROLL, {"machines": machines, "intents": intents}))
     update = update.with_flags(*(f"--target={urn}" for release in releases for urn in release.targets))
     report = update.review()
     replaced, still = _replaced(report), waiting(report)

@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...common import paths
+from ...common.words import Effect
 
 VERSION = 3
 """Release 0.1.0 wrote no record, which is version 1. Version 2, of 0.2.0, has no `version`."""
+DRAINED_OUTPUT = "onchange:drained"
+"""An output of the stack itself, which only an update that stopped with members drained leaves behind."""
 _ID_OF_THE_ONLY_MEMBER = ("hardware_id", "pool_id")
 
 
@@ -83,7 +86,8 @@ class Record:
 def read(component_name: str, outputs: Mapping[str, object]) -> Record:
     """Any value may be masked as a secret, or unknown in a preview. It is then read as absent."""
     written, pending = _mapping(outputs.get("record")), _mapping(outputs.get("pending"))
-    ids = _mapping(outputs.get("instance_ids"))
+    # A SlurmCluster repeats the ids of its groups' members.
+    ids = {} if "volume_ids" in outputs else _mapping(outputs.get("instance_ids"))
     only_id = next(filter(None, map(outputs.get, _ID_OF_THE_ONLY_MEMBER)), None)
     if not written:
         names = {component_name: component_name} if only_id else {key: f"{component_name}-{key}" for key in ids}
@@ -114,6 +118,11 @@ def read(component_name: str, outputs: Mapping[str, object]) -> Record:
         _list(written.get("deletable")),
         written.get("is_top_level") is True,
     )
+
+
+def drained(stack_outputs: Mapping[str, object]) -> dict[str, Effect]:
+    """By the resource name of its machine, what each member was drained for."""
+    return {machine: Effect(effect) for machine, effect in _mapping(stack_outputs.get(DRAINED_OUTPUT)).items()}
 
 
 def _member(written: object, version: int, id: object, pending: object) -> MemberRecord:

@@ -12,6 +12,7 @@ from ..layout import Doubt
 from ..lazy import OutputOf, sources
 from ..planner import Plan, Planned, PlannedMember, way_out
 from ..prior.state import Stored
+from ..prior.status import MemberStatus
 from ..watches import Watch
 from . import adoption_checks, retention
 from .guards import Guard
@@ -42,8 +43,8 @@ def warnings(plan: Plan) -> Iterator[str]:
     for planned in (planned for member in plan.members for planned in member.children):
         tolerated = (doubt.problem for doubt in planned.child.doubts if _is_deployed(planned, doubt))
         yield from (f"{argument}: {reason}" for argument, reason in tolerated)
-        if planned.deployed and not planned.is_unseen and planned.facts.has_failed(planned.deployed.state.values):
-            yield f"{planned.child.name} was in an error state at the last refresh."
+    for member in (one for one in plan.members if one.status is MemberStatus.IN_ERROR):
+        yield f"{member.machine.child.name} was in an error state at the last refresh."
 
 
 def left_behind(plan: Plan) -> dict[Stored, str]:

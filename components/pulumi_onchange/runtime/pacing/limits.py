@@ -1,9 +1,11 @@
 """Lets the members of a component change within its limit. rollouts.py adds drains and health checks to that."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 import pulumi
@@ -12,13 +14,17 @@ from ...common.problems import Problem, Refusal
 from ...plan import expected
 from ...plan.expected import ExpectedChange
 from ...plan.limit import Limit
-from ...plan.planner import Planned, PlannedMember
+from ...plan.planner import Planned
+from ...plan.prior.status import MemberStatus
 from ...rollout.drivers import Host, RolloutError
 from ...rollout.scheduler import Budget, ScheduledMember
-from .. import engine
+from .. import end_of_program, engine
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember
+from ..sdk_patches import sdk_internals
 from ..values import quietly
+
+_PATIENCE_SECONDS = 10
 
 
 @dataclass
@@ -27,6 +33,9 @@ class SharedBudget:
     budget: Budget
     name: str | None
     running: int = 0
+    was_left_unfinished: bool = False
+    have_queued: list[asyncio.Future[None]] = field(default_factory=list)
+    """For each component: done once those of its members that may be down are waiting for their turns."""
 
 
 _shared_budgets: WeakKeyDictionary[engine.Engine, dict[object, SharedBudget]] = WeakKeyDictionary()
@@ -40,14 +49,11 @@ def join(context: RegistrationContext, limit: Limit, name: str | None, has_hooks
     if shared.limit != limit:
         reason = f"is {limit} here and {shared.limit} in another component of the budget {name!r}. Give all the same."
         raise Refusal(Problem("max_unavailable", reason))
-    shared.running += sum(not is_new(context, member) for member in context.first.members)
+    statuses = [member.status for member in context.first.members if member.status is not MemberStatus.NEW]
+    shared.running += len(statuses)
+    shared.was_left_unfinished |= any(status is not MemberStatus.IN_SERVICE for status in statuses)
     shared.budget.limit = limit.among(shared.running)
     return shared
-
-
-def is_new(context: RegistrationContext, member: PlannedMember) -> bool:
-    """One whose machine a failed update deleted is down, and not new."""
-    return not member.machine.deployed and not context.first.prior.was_in_service(member.member.key)
 
 
 class LimitStrategy:
@@ -62,6 +68,10 @@ class LimitStrategy:
         self._opened: dict[RegisteredMember, Gate] = {}
         self._finished: dict[RegisteredMember, asyncio.Future[Mapping[str, object]]] = {}
         self._expected: dict[RegisteredMember, ExpectedChange] = {}
+        self._has_queued: asyncio.Future[None] = asyncio.get_event_loop().create_future()
+        shared.have_queued.append(self._has_queued)
+        must_wait = shared.name and sdk_internals.is_in_main_module() and not pulumi.runtime.is_dry_run()
+        self._others_declared = end_of_program.current().hold() if must_wait else None
 
     def turn(self, member: RegisteredMember) -> Gate | None:
         if self._never_waits(member):
@@ -78,13 +88,34 @@ class LimitStrategy:
         """Those that an earlier update may have left down go first, so that no more go down beside them."""
         # A refusal reaches each member by itself, and one without an expected change takes a turn.
         with suppress(Exception):
+            await self._context.component.urn.future()
             for member in members if not pulumi.runtime.is_dry_run() else ():
                 planned, looked_up = await member.settled(), await self._context.looked_up()
                 self._expected[member] = expected.expected_change(
                     planned, self._prior.of_member(planned.member.key), looked_up
                 )
-        for member in sorted(members, key=lambda member: self._expected.get(member, ExpectedChange.DISTURBED)):
+        by_change = defaultdict(list)
+        for member in members:
+            by_change[self._expected.get(member, ExpectedChange.DISTURBED)].append(member)
+        self._queue(by_change[ExpectedChange.DOWN], by_change[ExpectedChange.UNCHANGED])
+        self._queue(by_change[ExpectedChange.HARMLESS])
+        self._has_queued.set_result(None)
+        disturbed, again = by_change[ExpectedChange.DISTURBED], by_change[ExpectedChange.DISTURBED_AGAIN]
+        if (disturbed or again) and self._others_declared:
+            await self._others_have_queued(self._others_declared)
+        # The last that an unfinished update got to is the likeliest to be unwell.
+        self._queue(disturbed, again[::-1])
+
+    def _queue(self, *groups: Sequence[RegisteredMember]) -> None:
+        for member in chain(*groups):
             self._finished[member] = quietly(self._open_or_fail(member))
+
+    async def _others_have_queued(self, declared: asyncio.Future[None]) -> None:
+        """Another component of the budget may have a member down. It may also be waiting for this one."""
+        with suppress(Exception):
+            await declared
+        if self._shared.was_left_unfinished:
+            await asyncio.wait(self._shared.have_queued, timeout=_PATIENCE_SECONDS)
 
     async def finish(self, member: RegisteredMember) -> Mapping[str, object]:
         """Waits until the member is done with, and gives what the record should keep of that."""
@@ -95,7 +126,7 @@ class LimitStrategy:
         return {"max_unavailable": self._budget.limit, "budget": self._shared.name, "drains": False}
 
     def _never_waits(self, member: RegisteredMember) -> bool:
-        return pulumi.runtime.is_dry_run() or is_new(self._context, member.first)
+        return pulumi.runtime.is_dry_run() or member.first.status is MemberStatus.NEW
 
     async def _open_or_fail(self, member: RegisteredMember) -> Mapping[str, object]:
         opened = self._opened[member]

@@ -1,6 +1,7 @@
 """The pace of a component that has a rollout. It joins the engine's hooks to a budget."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -15,15 +16,17 @@ from ...plan.lazy import peek, present, secret_if
 from ...plan.limit import Limit
 from ...plan.planner import Planned, PlannedMember
 from ...plan.prior.state import State
+from ...plan.prior.status import MemberStatus
 from ...plan.safety import refusals
+from ...rollout import drained
 from ...rollout.args import TIMEOUT_SECONDS, Rollout
-from ...rollout.drivers import Commands, DrainDriver, Host
+from ...rollout.drivers import Commands, DrainDriver, Host, RolloutError
 from ...rollout.scheduler import ScheduledMember
 from ...rollout.slurm import Slurm
 from .. import engine, values
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember
-from . import hooks, limits
+from . import drains, hooks, limits
 from .limits import LimitStrategy, SharedBudget
 
 
@@ -35,9 +38,14 @@ def strategy(context: RegistrationContext, spec: Mapping[str, object], budget_na
         return _RolloutStrategy(context, shared, rollout)
     had_hooks = any(home and home.record.has_hooks for home in {prior.component, *prior.homes.values()})
     # An update that failed may have left hooks, and no record of them.
-    may_have_hooks = had_hooks or any(member.machine.is_unseen for member in context.first.members)
+    may_have_hooks = had_hooks or any(not member.stored.is_recorded for member in context.first.members)
     if may_have_hooks and engine.current().has_hooks:
         _let_all_through(context)
+    for member in context.first.members if not pulumi.runtime.is_dry_run() else ():
+        if (name := member.machine.child.name) in prior.stack.drained:
+            if member.stored.is_drained:
+                pulumi.log.warn(f"{name} is drained, and has no rollout now. Put it back in service by hand.")
+            drained.write(engine.stack_name(), name, None)
     return LimitStrategy(context, shared)
 
 
@@ -59,11 +67,37 @@ class _RolloutStrategy(LimitStrategy):
         self._drivers: list[DrainDriver] = [Slurm(settings["slurm"].get("via", ()))] if "slurm" in settings else []
         self._drivers.append(Commands(settings.get("drain", ()), settings.get("ready", ())))
         self._drains = "drain" in settings or "slurm" in settings
+        self._scheduled_members: dict[RegisteredMember, ScheduledMember] = {}
+        self._running = drains.current()
         _let_all_through(context)
         self._watch_removals()
         # Until a member's arguments are known, only the replacement of one of them can bring the engine here.
         for stored in self._prior.children.values():
             hooks.current().of_members[stored.urn] = hooks.refuse_out_of_turn
+
+    def turn(self, member: RegisteredMember) -> Gate | None:
+        """A member counts against the budget from now on, however long its arguments take to be known."""
+        planned, key = member.first, member.first.member.key
+        recorded, machine = self._prior.of_member(key), planned.machine
+        hostname, address = _names(planned, _deployed(planned))
+        self._carry_over_its_drain(planned)
+        scheduled = self._scheduled_members[member] = self._scheduled(
+            key, machine.child.name, hostname or recorded.hostname, address or recorded.address
+        )
+        if _takes_turns(planned):
+            self._budget.members.append(scheduled)
+        return super().turn(member)
+
+    def _carry_over_its_drain(self, member: PlannedMember) -> None:
+        """The note goes by the machine's resource name, which this update may change."""
+        machine, stack, notes = member.machine, engine.stack_name(), self._prior.stack.drained
+        before = machine.deployed.parts.name if machine.deployed else machine.child.name
+        if pulumi.runtime.is_dry_run() or before not in notes:
+            return
+        drained.write(stack, before, None)
+        if _takes_turns(member):
+            drained.write(stack, machine.child.name, notes[before])
+            self._running.carry_over(machine.child.name, notes[before])
 
     def hooks(self, member: RegisteredMember, planned: Planned) -> pulumi.ResourceHookBinding | None:
         if planned.facts.holds == "data":
@@ -84,20 +118,19 @@ class _RolloutStrategy(LimitStrategy):
     async def _see_through(self, member: RegisteredMember, opened: Gate) -> Mapping[str, object]:
         planned, key = await member.settled(), member.first.member.key
         parent = await self._context.component.urn.future() or ""
-        before = {one.child.key: one.deployed.state for one in planned.children if one.deployed}
-        scheduled = self._scheduled(key, *_names(planned, before))
+        scheduled = self._scheduled_members[member]
+        scheduled.host.hostname, scheduled.host.address = _names(planned, _deployed(planned))
         for one in planned.children:
-            handler = partial(self._before, member, scheduled, one)
+            handler = partial(self._before_or_give_up, member, scheduled, one)
             for urn in filter(None, (urns.of_child(parent, *one.child.key), one.alias)):
                 hooks.current().of_members[urn] = handler
-        if pulumi.runtime.is_dry_run() or not (_may_have_work(planned) or self._prior.was_in_service(key)):
+        if pulumi.runtime.is_dry_run() or not _takes_turns(planned):
             # Nothing runs on a member that is new, so it needs no turn.
             opened.set_result(None)
             return _kept(planned, await member.states(lambda _: True))
         scheduled.needs_turn = not (
             self._prior.of_member(key).has_hooks and self._expected.get(member) is ExpectedChange.HARMLESS
         )
-        self._budget.members.append(scheduled)
         async with self._budget.turn(scheduled):
             return await self._take_turn(member, scheduled, opened)
 
@@ -112,22 +145,41 @@ class _RolloutStrategy(LimitStrategy):
             await self._budget.disturb(scheduled, Effect.REPLACE)
         await self._change(member, opened)
         states = await member.states(lambda _: True)
-        # An earlier update may have changed it, and failed before it had been found ready.
-        if checked := self._prior.of_member(key).fingerprint:
-            is_unchecked = checked != outputs.fingerprint(planned, states)
-        else:
-            is_unchecked = self._prior.was_in_service(key) and (
-                planned.machine.is_unseen or not planned.machine.deployed
-            )
-        if (
-            scheduled.effect
-            or is_unchecked
-            or any([await driver.was_left_drained(scheduled.host) for driver in self._drivers])
-        ):
+        if effect := scheduled.effect or await self._left_unchecked(planned, states, scheduled):
             scheduled.host.hostname, scheduled.host.address = _names(planned, states)
-            await self._budget.recover(scheduled)
+            await self._budget.recover(scheduled, effect)
         # A member that was not targeted keeps its old state, with no hooks in it.
         return {} if not had_hooks and outputs.was_passed_over(planned, states) else _kept(planned, states)
+
+    async def _left_unchecked(
+        self, member: PlannedMember, states: outputs.States, scheduled: ScheduledMember
+    ) -> Effect | None:
+        """What an earlier update drained it for or did to it, if that update stopped before it was found ready."""
+        recorded, stored = self._prior.of_member(member.member.key), member.stored
+        if noted := self._running.drained_for(member.machine.child.name):
+            return noted
+        if recorded.fingerprint:
+            has_changed = recorded.fingerprint != outputs.fingerprint(member, states)
+        else:
+            has_changed = stored.was_in_service and not (stored.is_recorded and member.machine.deployed)
+        if has_changed or any([await driver.was_left_drained(scheduled.host) for driver in scheduled.drivers]):
+            return expected.since_the_record(member, recorded)
+        return None
+
+    async def _before_or_give_up(
+        self,
+        member: RegisteredMember,
+        scheduled: ScheduledMember,
+        planned: Planned,
+        operation: str,
+        args: pulumi.ResourceHookArgs,
+    ) -> None:
+        try:
+            await self._before(member, scheduled, planned, operation, args)
+        except RolloutError as error:
+            for one in member.first.children if operation == "delete" else ():
+                self._running.monitor.abandon(*one.child.key, pulumi.RunError(str(error)))
+            raise
 
     async def _before(
         self,
@@ -141,6 +193,8 @@ class _RolloutStrategy(LimitStrategy):
             return
         if operation == "update":
             trees = [await values.revealed(tree) for tree in (args.old_inputs, args.new_inputs, args.old_outputs)]
+            watches = [watch for watch in planned.watches if paths.show(watch.path) not in member.there_already]
+            planned = replace(planned, watches=watches)
             if effect := expected.disturbance(planned, *map(State, trees)):
                 await self._budget.disturb(scheduled, effect)
         elif operation == "delete" and planned.deployed and planned.deployed.state.at(("id",)) not in (None, args.id):
@@ -162,7 +216,8 @@ class _RolloutStrategy(LimitStrategy):
         for stored, key in left.items():
             if key not in members:
                 names = (recorded[key].hostname, recorded[key].address) if key in recorded else ("", "")
-                members[key] = self._scheduled(key, *names)
+                machine = recorded[key].name if key in recorded else stored.parts.name
+                members[key] = self._scheduled(key, machine, *names)
             if stored.parts.type == self._context.first.machine_type and not members[key].host.hostname:
                 name_input = self._context.catalog[stored.parts.type].name_input
                 members[key].host.hostname = _text(stored.state.at((name_input,)))
@@ -173,7 +228,7 @@ class _RolloutStrategy(LimitStrategy):
             self._budget.members.append(scheduled)
         await self._budget.remove(scheduled)
 
-    def _scheduled(self, key: str, hostname: str, address: str) -> ScheduledMember:
+    def _scheduled(self, key: str, machine: str, hostname: str, address: str) -> ScheduledMember:
         said = None
 
         def say(what: str) -> None:
@@ -182,15 +237,23 @@ class _RolloutStrategy(LimitStrategy):
                 pulumi.log.info(f"{key} {what}", self._context.component, ephemeral=True)
             said = what
 
-        return ScheduledMember(self._context.subject, Host(key, hostname, address, say), self._drivers, self._timeout)
+        note: list[DrainDriver] = [drains.DrainNote(machine, self._running.drained_for(machine) is not None)]
+        drivers, host = [*(note if self._drains else ()), *self._drivers], Host(key, hostname, address, say)
+        return ScheduledMember(self._context.subject, host, drivers, self._timeout, self._running.is_interrupted)
+
+
+def _takes_turns(member: PlannedMember) -> bool:
+    return _may_have_work(member) or member.stored.was_in_service
+
+
+def _deployed(member: PlannedMember) -> outputs.States:
+    return {one.child.key: one.deployed.state for one in member.children if one.deployed}
 
 
 def _may_have_work(member: PlannedMember) -> bool:
     """Nothing runs on a machine that does not exist, or that never finished building."""
-    machine = member.machine
-    if not machine.deployed or machine.replace_if_unfinished:
-        return False
-    return not (machine.is_unseen and machine.facts.has_failed(machine.deployed.state.values))
+    is_built = member.machine.deployed and not member.machine.replace_if_unfinished
+    return bool(is_built) and member.status is not MemberStatus.BUILD_FAILED
 
 
 def _names(member: PlannedMember, states: outputs.States) -> tuple[str, str]:

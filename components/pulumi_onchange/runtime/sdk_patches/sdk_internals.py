@@ -132,6 +132,9 @@ def end_of_main_module() -> asyncio.Future[None]:
     return ended
 
 
+require_known = _require_known
+
+
 def is_mocked() -> bool:
     return isinstance(settings.get_monitor(), MockMonitor | None)
 

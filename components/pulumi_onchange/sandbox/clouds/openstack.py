@@ -14,6 +14,7 @@ from ..providers import ProviderModel
 from ..store import CloudError, Record, State, Store
 
 _VOLUME = "openstack:blockstorage/volume:Volume"
+_PORT = "openstack:networking/port:Port"
 _ATTACH = "openstack:compute/volumeAttach:VolumeAttach"
 _NO_IMAGE = "Attempt to boot from volume - no image supplied"
 _TWINS = (("flavorId", "flavorName"), ("imageId", "imageName"))
@@ -251,11 +252,26 @@ def _find_volume(args: State, store: Store) -> State:
     return {"metadata": {}} | Volume().view(found[0], {}, store) | {"id": found[0].id}
 
 
+def _find_port(args: State, store: Store) -> State:
+    for port in store.find("type", _PORT):
+        has = port.state | {"portId": port.id}
+        if all(has.get(key) == value for key, value in args.items()):
+            return Port().view(port, {}, store) | {"id": port.id}
+    return {}
+
+
+def _find_server(args: State, store: Store) -> State:
+    if not (server := store.get(args["id"])):
+        return {}
+    seen = Server().view(server, {}, store)
+    return {key: seen[key] for key in ("name", "powerState", *_TWINS[0], *_TWINS[1]) if key in seen}
+
+
 PROVIDER = ProviderModel(
     credentials=("OS_",),
     behaviours={
         "openstack:compute/instance:Instance": Server(),
-        "openstack:networking/port:Port": Port(),
+        _PORT: Port(),
         _VOLUME: Volume(),
         _ATTACH: Attachment(),
         "openstack:networking/floatingIpAssociate:FloatingIpAssociate": Association(),
@@ -268,5 +284,9 @@ PROVIDER = ProviderModel(
             replaced_by=("imageSourceUrl", "localFilePath", "containerFormat", "diskFormat", "imageId", "region")
         ),
     },
-    lookups={"openstack:blockstorage/getVolumeV3:getVolumeV3": _find_volume},
+    lookups={
+        "openstack:blockstorage/getVolumeV3:getVolumeV3": _find_volume,
+        "openstack:networking/getPort:getPort": _find_port,
+        "openstack:compute/getInstanceV2:getInstanceV2": _find_server,
+    },
 )

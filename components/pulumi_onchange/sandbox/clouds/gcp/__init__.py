@@ -1,5 +1,6 @@
 """Google Cloud, as terraform-provider-google presents it."""
 
+from ...behaviour import finder
 from ...providers import ProviderModel
 from . import compute
 from .common import PROJECT, REGION, ZONE, Google, Holder
@@ -19,6 +20,8 @@ PROVIDER = ProviderModel(
     },
     ordinary=Google(),
     lookups={
+        "gcp:compute/getAddress:getAddress": finder("gcp:compute/address:Address"),
+        "gcp:compute/getInstance:getInstance": finder("gcp:compute/instance:Instance", not_found="No instance named"),
         "gcp:compute/getDisk:getDisk": compute.find_disk,
         "gcp:compute/getImage:getImage": compute.find_image,
         "gcp:compute/getZones:getZones": lambda args, _: {

@@ -7,7 +7,8 @@ from ....catalog.model import Outcome
 from ....common import paths
 from ....common.paths import Path
 from ....common.words import Effect
-from ...behaviour import Behaviour, Effects, in_use, named, private_address, public_address, values
+from ...behaviour import Behaviour, Effects, finder, in_use, named, private_address, public_address, values
+from ...providers import Lookup
 from ...store import CloudError, Record, State, Store
 from .bridge import Bridged
 
@@ -149,7 +150,7 @@ class PoolMember(Bridged):
         return in_use("target", [f"{state['pool']}/{state.get('targetId') or state['targetAddress']}:{state['port']}"])
 
 
-def find_volume(args: State, store: Store) -> State:
+def _find_volume(args: State, store: Store) -> State:
     for volume in store.find("type", _VOLUME):
         if volume.state["name"] == args.get("name"):
             attachment = "attached" if store.is_claimed(volume.id) else "unattached"
@@ -157,6 +158,25 @@ def find_volume(args: State, store: Store) -> State:
     raise CloudError(f"No Volume found with name {args.get('name')}")
 
 
+def _list_reserved_ips(args: State, store: Store) -> State:
+    reserved = (one.state for one in store.find("type", "ibm:index/isSubnetReservedIp:IsSubnetReservedIp"))
+    return {"reservedIps": [one for one in reserved if one["subnet"] == args["subnet"]]}
+
+
+def _list_interfaces(args: State, store: Store) -> State:
+    interfaces = store.find("type", "ibm:index/isVirtualNetworkInterface:IsVirtualNetworkInterface")
+    return {"virtualNetworkInterfaces": [{"id": one.id, "name": one.state["name"]} for one in interfaces]}
+
+
+LOOKUPS: dict[str, Lookup] = {
+    "ibm:index/getIsVolume:getIsVolume": _find_volume,
+    "ibm:index/getIsInstance:getIsInstance": finder(
+        "ibm:index/isInstance:IsInstance", not_found="No Instance found with name"
+    ),
+    "ibm:index/getIsFloatingIp:getIsFloatingIp": finder("ibm:index/isFloatingIp:IsFloatingIp"),
+    "ibm:index/getIsSubnetReservedIps:getIsSubnetReservedIps": _list_reserved_ips,
+    "ibm:index/getIsVirtualNetworkInterfaces:getIsVirtualNetworkInterfaces": _list_interfaces,
+}
 BEHAVIOURS: dict[str, Behaviour] = {
     "ibm:index/isInstance:IsInstance": Instance(),
     "ibm:index/isBareMetalServer:IsBareMetalServer": Instance(),
