@@ -1,6 +1,7 @@
 """A Pulumi project with one stack, driven from the command line as a user would."""
 
 import json
+import signal
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+
+from .waiting import until
 
 PACK = f"--policy-pack={Path(__file__).parent.parent / 'policy'}"
 
@@ -53,6 +56,17 @@ class Stack:
 
     def outputs(self) -> Any:
         return json.loads(self.pulumi("stack", "output", "--json"))
+
+    def interrupt_update(self, when: Path) -> None:
+        """Updates, and presses Ctrl-C once this file is there. It then deletes the file."""
+        command, log = ["pulumi", "--non-interactive", "up", "--skip-preview"], self.folder / "interrupted.log"
+        with log.open("w") as written:
+            process = subprocess.Popen(command, cwd=self.folder, env=self.env, stdout=written, stderr=written)
+        until(f"{when.name} is there", when.exists)
+        process.send_signal(signal.SIGINT)
+        until("Pulumi has had the Ctrl-C", lambda: "^C received" in log.read_text())
+        when.unlink()
+        assert process.wait(300), log.read_text()
 
     @contextmanager
     def update_to_be_killed(self) -> Iterator[None]:

@@ -33,40 +33,25 @@ def test_a_roll_stops_at_a_failed_build_a_quota_and_a_killed_engine_and_then_fin
     with cloud.slow_build("roll-1"), trial.stack.update_to_be_killed():
         until("the cloud has accepted roll-1", lambda: "roll-1" in cloud.servers())
 
-    # The recovery of docs/tasks/rolling.md.
-    trial.stack.pulumi("cancel")
-    cloud.delete_server("roll-1")
-    trial.stack.pulumi("refresh", "--skip-preview", "--clear-pending-creates")
-    finished = trial.deploy()
-    assert finished.actions == [("roll-1", "create"), ("roll-2", "delete"), ("roll-2", "create")]
-    for name, server in finished.after.items():
+    trial.stack.run("onchange", "apply", "--yes", "--no-gate")
+    assert "Pulumi lost track of the server roll-1" in trial.stack.output
+    for name, server in cloud.servers().items():
         assert (server.status, server.image, server.belongings) == ("ACTIVE", "image-b", first[name].belongings)
     trial.assert_settled()
 
 
 @on_both_clouds
-def test_a_refresh_hides_no_failed_build_and_mends_the_state_after_a_failed_rebuild(trial):
+def test_a_refresh_hides_no_failed_build(trial):
     cloud = trial.cloud
 
-    def program(**edit):
-        return trial.group("node", on_change={"image": "in_place"}, **edit)
-
-    trial.stack.write(program())
+    trial.stack.write(trial.group("node"))
     with cloud.failing_build("node-0"):
         trial.up(PACK, fails=True)
     try:
         mended = trial.up(PACK, "--refresh")
     except AssertionError:
         # Nova mostly forgets the networks of such a server, and that replaces it. Now and then it still lists them.
-        advice = re.search("replace it yourself: pulumi up (.*)", trial.stack.output)
+        advice = re.search("To replace it, run: pulumi up (.*)", trial.stack.output)
         assert advice, trial.stack.output
         mended = trial.up(PACK, *shlex.split(advice[1]))
     assert (mended.effects, mended.after["node-0"].status) == ({"node-0": "replace"}, "ACTIVE")
-
-    # The provider saves the image that Nova refused, so the old one then looks like a change.
-    trial.stack.write(program(image_id=cloud.missing_id()))
-    assert trial.up(PACK, fails=True).after == mended.after
-    trial.stack.write(program())
-    assert trial.review()["worst"] == "rebuild"
-    trial.stack.pulumi("refresh", "--skip-preview")
-    assert trial.deploy().effects == {}

@@ -38,7 +38,7 @@ def roll(slurm, change=lambda: None, on_progress=lambda line: None, timeout=120)
         async with budget.turn(scheduled):
             await budget.disturb(scheduled, Effect.REPLACE)
             change()
-            await budget.recover(scheduled)
+            await budget.recover(scheduled, Effect.REPLACE)
 
     asyncio.run(update())
     return said

@@ -160,6 +160,13 @@ class LabWitness:
         self._admin.nova.call("DELETE", path)
 
     @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        path = f"servers/{self._server_id(name)}/action"
+        self._admin.nova.call("POST", path, json={"lock": None})
+        yield
+        self._admin.nova.call("POST", path, json={"unlock": None})
+
+    @contextmanager
     def _fault(self, fault: faults.Fault, name: str) -> Iterator[None]:
         flag = faults.flag(self._folder, fault, self.api.project_id, name)
         flag.touch()

@@ -89,6 +89,9 @@ class SandboxWitness:
     def no_quota_for(self, name: str) -> AbstractContextManager[None]:
         return self._fault("create", name)
 
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        return self._fault("update", name)
+
     def slow_build(self, name: str) -> AbstractContextManager[None]:
         return self._fault("hang-after", name)
 

@@ -85,5 +85,8 @@ class Witness(Protocol):
     def no_quota_for(self, name: str) -> AbstractContextManager[None]:
         """The cloud refuses the server, and nothing is left of it."""
 
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        """The cloud refuses to resize or rebuild the server."""
+
     def slow_build(self, name: str) -> AbstractContextManager[None]:
         """The cloud accepts the server, and its provider hears no more until the block ends."""

@@ -1,4 +1,4 @@
-from tests.samples import component, raw, secret
+from tests.samples import component, raw, ref, secret
 
 TWO_NETWORKS = [
     {"name": "net", "network_id": "net-1", "ip_addresses": {"n0": "10.0.0.10", "n1": "10.0.0.11"}},
@@ -81,3 +81,12 @@ def test_a_volume_grows_and_dropping_its_size_does_not_delete_it(project):
     project.up(group(extra_volumes={"data": {"size": 10}}))
     assert project.deploy(group(extra_volumes={"data": {"size": 20}})).actions() == {"a-n0-data": ["update"]}
     assert project.fails(group(extra_volumes={"data": {}}, image_id="image-2"), saying="Put the size back") == []
+
+
+def test_a_saved_plan_holds_where_a_floating_ip_comes_from_the_same_update(project):
+    address = raw("openstack.networking.FloatingIp", "ip", pool="public")
+    project.write(address, component("ComputeGroup", floating_ips={"n0": ref("ip", "address")}))
+    project.env["PULUMI_EXPERIMENTAL"] = "true"
+    project.pulumi("preview", "--save-plan", "plan.json")
+    assert len(project.up(flags=["--plan", "plan.json"])) == 4
+    assert project.deploy() == []

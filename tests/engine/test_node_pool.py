@@ -98,3 +98,20 @@ def test_a_version_is_applied_when_an_output_turns_auto_upgrade_off(project):
     management = {"auto_upgrade": Code("pulumi.Output.from_input(False)")}
     project.up(pool(version="1.33", management=management))
     assert project.up(pool(version="1.34", management=management)).actions() == {"a": ["roll"]}
+
+
+def test_a_pool_that_has_grown_is_replaced_by_one_as_large_even_after_a_failure(project):
+    def program(machine_type, most=30):
+        scaling = {"autoscaling": {"min_node_count": 2, "max_node_count": most}, "on_change": {"machine": "replace"}}
+        return component("GkeNodePool", node_config={"machine_type": machine_type}, **scaling)
+
+    project.up(program("e2-small"))
+    project.cloud.drift("a", "nodeCount", 20)
+    project.pulumi("refresh", "--skip-preview")
+    project.cloud.faults = {("unready", "a")}
+    project.fails(program("e2-large"), saying="to become ready")
+    project.cloud.faults = set()
+    project.up(program("e2-small"))
+    assert (project.live("a")["nodeCount"], project.cloud.broken()) == (20, [])
+    project.deploy(program("e2-large", most=8))
+    assert project.live("a")["nodeCount"] == 8

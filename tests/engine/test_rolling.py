@@ -1,8 +1,5 @@
 """Fleets change a few members at a time, stop at a failure, and recover from one."""
 
-import subprocess
-
-import psutil
 import pytest
 
 from tests.samples import FLEETS, IMAGE, component, machine, members
@@ -33,7 +30,7 @@ def kept(project):
 
 
 @pytest.mark.parametrize("kind", FLEETS)
-def test_a_canary_then_waves_that_stop_at_the_first_failure_and_converge(project, kind):
+def test_a_canary_then_a_roll_that_stops_at_the_first_failure_and_converges(project, kind):
     names = [machine(kind, member=node) for node in NODES]
     project.up(fleet(kind, max_unavailable=2))
     before = kept(project)
@@ -70,42 +67,11 @@ def test_rebuilds_go_in_order_too(project):
 
 
 @pytest.mark.parametrize(("intent", "fault", "done"), [("replace", "create", ["delete"]), ("in_place", "update", [])])
-def test_continue_on_error_does_not_take_down_the_next_wave(project, intent, fault, done):
+def test_continue_on_error_does_not_take_down_the_next_member(project, intent, fault, done):
     def program(image):
         return component("ComputeGroup", nodes=NODES, image_id=image, max_unavailable=1, on_change={"image": intent})
 
     project.up(program("image-1"))
     project.cloud.faults = {(fault, "a-n0")}
-    journal = project.fails(program("image-2"), saying="stopped at a-n0", flags=["--continue-on-error"])
+    journal = project.fails(program("image-2"), saying="stopped at n0: a-n0 failed", flags=["--continue-on-error"])
     assert [entry["action"] for entry in journal] == journal.of("a-n0") == done
-
-
-@pytest.mark.parametrize(
-    ("kind", "fault"), [("ComputeGroup", "hang"), ("VsiSet", "hang-after"), ("GceInstanceSet", "hang")]
-)
-def test_an_engine_killed_in_mid_replacement_loses_nothing_and_the_recovery_converges(project, kind, fault):
-    name = machine(kind)
-    project.up(fleet(kind, nodes=NODES[:2], max_unavailable=1))
-    before, urn = kept(project), project.resources()[name]["urn"]
-    project.cloud.faults = {(fault, name)}
-    project.write(fleet(kind, "image-2", NODES[:2], max_unavailable=1))
-    command = ["pulumi", "up", "--skip-preview", "--non-interactive"]
-    engine = subprocess.Popen(command, cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL)
-    assert project.cloud.hanging.wait(120)
-    # The engine puts its plugins in process groups of their own.
-    for process in [engine, *psutil.Process(engine.pid).children(recursive=True)]:
-        process.kill()
-    engine.wait()
-    project.cloud.faults = set()
-
-    project.pulumi("cancel")
-    if fault == "hang-after":
-        with project.cloud.store.transaction():
-            [orphan] = project.cloud.store.find("name", name)
-        project.cloud.delete(orphan.id, name)
-    project.pulumi("refresh", "--skip-preview", "--clear-pending-creates")
-    resume(project, kind)
-    assert project.review()["changes"] == []
-    assert project.resources()[name]["urn"] == urn
-    assert "image-2" in str(project.live(name))
-    assert kept(project) == before

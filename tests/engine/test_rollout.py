@@ -100,7 +100,7 @@ def test_a_failure_stops_the_update_and_a_retry_checks_that_member_again(project
         return
     project.up(program("small"))
     (failing := project.folder / "fail-drain-n1").touch()
-    journal = project.fails(program("large"), saying="stopped at n1: its drain command exited with 1")
+    journal = project.fails(program("large"), saying="stopped at n1: its drain command failed with exit status 1")
     assert "the disk is on fire" in project.output
     assert "n1 waits for its drain command" in project.output
     assert journal.actions() == {"a-n0": ["restart"]}
@@ -171,3 +171,32 @@ def test_nothing_of_a_member_goes_before_its_drain_or_without_one(project, has_h
     before = len(project.journal())
     assert len(project.up(*program(["n0"], "a-gpu"))) == 3
     assert [(*row[:3], int(row[5])) for row in calls(project)] == [("drain", "n1", "delete", before)]
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        {"flavor": Code("pulumi.Output.from_input(0).apply(lambda _: __import__('asyncio').sleep(3, 'small'))")},
+        {"opts": {"depends_on": [Code("made['g']")]}},
+    ],
+)
+def test_a_member_that_is_down_counts_however_late_its_component_comes(project, rollout, late):
+    def program(flavor, seconds):
+        shared = {"rollout": rollout | {"budget": "all", "timeout_seconds": seconds}}
+        yield component("ComputeGroup", "g", flavor=flavor, **shared)
+        yield component("ComputeGroup", "h", nodes=["d"], **late, **shared)
+
+    project.up(*program("small", 600))
+    (project.folder / "fail-ready-d").touch()
+    (project.folder / "down").touch()
+    assert project.fails(*program("large", 6), saying="with d down already") == []
+
+
+def test_a_failed_drain_ends_an_update_that_continues_on_error(project, rollout):
+    project.up(component("ComputeGroup", **members("ComputeGroup", NODES[:2]), rollout=rollout))
+    (project.folder / "fail-drain-n0").touch()
+    project.write(component("ComputeGroup", **members("ComputeGroup", NODES[:2]), image_id="image-2", rollout=rollout))
+    before = project.journal()
+    project.pulumi("up", "--skip-preview", "--continue-on-error", status="failure", timeout=300)
+    assert "stopped at n0: its drain command failed" in project.output
+    assert project.journal() == before

@@ -18,7 +18,7 @@ SERVER = "openstack:compute/instance:Instance"
 def plan(prior=None, **more):
     definition, spec = ComputeGroup._definition, arguments("ComputeGroup", **more)
     layout = definition.layout(Site("a", "p/dev"), spec)
-    wanted = resolved_intents.of(definition.aspects, layout, spec.get("on_change", {}))
+    wanted = resolved_intents.of(definition.aspects, layout, spec.get("on_change", {}), resolved_intents.Roll())
     return planner.plan(catalog.builtin(), SERVER, layout, wanted, prior or PriorComponent(Stack()))
 
 
@@ -42,20 +42,6 @@ def test_an_intent_becomes_options_and_stamps():
     assert {"imageId", "blockDevices", stamp("replace", "flavorName")} <= set(options.ignore_changes)
     assert "flavorName" in options.replace
     assert [child.delete_first for child in member.children] == [False, True]
-
-
-def test_a_roll_releases_the_named_members_and_no_other(monkeypatch):
-    for name, value in resolved_intents.roll_environment(["a-n1"], {"image": Intent.IN_PLACE}).items():
-        monkeypatch.setenv(name, value)
-    held, released = (m.machine.options for m in plan(nodes=["n0", "n1"], ignore_image_changes=True).members)
-    assert ("imageId" in held.ignore, held.released) == (True, ())
-    assert "imageId" in set(released.released) & set(released.in_place) - set(released.ignore)
-
-
-def test_only_a_machine_that_no_finished_update_has_seen_is_replaced_for_an_error():
-    assert plan(prior("s-0")).members[0].machine.replace_if_unfinished
-    assert not plan(prior("s-0", created="today")).members[0].machine.replace_if_unfinished
-    assert not plan(prior("s-1")).members[0].machine.replace_if_unfinished
 
 
 def test_an_error_state_is_not_sent_back_as_an_input_and_is_warned_of():

@@ -44,7 +44,7 @@ class Fleet:
                 await self.budget.disturb(scheduled, Effect.REPLACE)
                 await asyncio.sleep(0.01)
                 self.log.append(f"changed {scheduled.host.member}")
-                await self.budget.recover(scheduled)
+                await self.budget.recover(scheduled, Effect.REPLACE)
 
     def roll(self, unchanged=""):
         work = (self._change(scheduled, scheduled.host.member not in unchanged) for scheduled in self.budget.members)
@@ -111,7 +111,9 @@ def test_a_failure_lets_a_change_in_flight_finish_and_starts_no_other():
         await asyncio.sleep(0)
         fleet.held["b"].set()
         results = await rolling
-        assert {str(error) for error in results[1:]} == {"Group stopped at b: it broke."}
+        assert {str(error) for error in results[1:]} == {
+            "Group stopped at b: it broke. To go on from there, run the update again."
+        }
         assert fleet.log == ["drain a", "drain b", "drain c", "changed a", "ready a"]
 
     asyncio.run(scenario())

@@ -103,7 +103,7 @@ def _account(
     for urn, id in found.items():
         then = "deletes" if urn in _serving(state) else "replaces" if urn in to_replace else "keeps"
         noun = update.settings.catalog[lost[urn].type].noun
-        yield f"  Pulumi lost track of the {noun} {lost[urn].name} ({id}). The stack takes it over, and the update {then} it."
+        yield f"  Pulumi lost track of the {noun} {lost[urn].name} ({id}). The update {then} it."
     for operation, resource in state.interrupted:
         if resource.urn not in found:
             yield f"  Pulumi was {operation} {resource.name}."
