@@ -140,12 +140,6 @@ class LabWitness:
         self.api.nova.call("POST", f"servers/{id}/action", json={"rebuild": {"imageRef": self.image_id(image)}})
         self._wait_until_active(id)
 
-    def delete_server(self, name: str) -> None:
-        id = self._server_id(name)
-        self._wait_until_active(id)
-        self.api.nova.call("DELETE", f"servers/{id}")
-        until(f"{name} is gone", lambda: id not in [server["id"] for server in self.api.nova.get("servers")])
-
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         return self._fault("fail", name)
 

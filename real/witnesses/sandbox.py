@@ -80,9 +80,6 @@ class SandboxWitness:
     def rebuild(self, name: str, image: str) -> None:
         self._cloud.drift(name, "imageId", image)
 
-    def delete_server(self, name: str) -> None:
-        self._cloud.delete(self.servers()[name].id, name)
-
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         return self._fault("unready", name)
 

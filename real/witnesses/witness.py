@@ -77,8 +77,6 @@ class Witness(Protocol):
 
     def rebuild(self, name: str, image: str) -> None: ...
 
-    def delete_server(self, name: str) -> None: ...
-
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         """The cloud accepts the server, and then leaves it in ERROR."""
 
