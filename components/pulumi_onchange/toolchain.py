@@ -7,12 +7,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import platformdirs
+
 from .common.errors import ToolError
 
 
 def cache_dir() -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pulumi-onchange"
-    return Path(os.environ.get("ONCHANGE_CACHE") or default)
+    return Path(os.environ.get("ONCHANGE_CACHE") or platformdirs.user_cache_dir("pulumi-onchange", appauthor=False))
 
 
 def cached(name: str, build: Callable[[Path], None]) -> Path:

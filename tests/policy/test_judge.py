@@ -9,10 +9,9 @@ from pulumi_onchange.catalog import builtin
 from pulumi_onchange.catalog.intents import stamp
 from pulumi_onchange.common import paths
 from pulumi_onchange.common.errors import ToolError
-from pulumi_onchange.policy import config, waivers
+from pulumi_onchange.policy import schema, waivers
 from pulumi_onchange.policy.config import Config
 from pulumi_onchange.policy.judge import Declared, Docket, Judge
-from pulumi_onchange.policy.rules import RULES
 
 SERVER = "openstack:compute/instance:Instance"
 LINK = "openstack:compute/volumeAttach:VolumeAttach"
@@ -264,8 +263,7 @@ def test_a_waiver_holds_on_its_last_day_and_reaches_a_report_with_its_reason(day
 
 def test_starting_checks_only_the_types_that_a_stack_has():
     catalog = CATALOG._with("broken", {"types": {"acme:index/bad:Bad": {"kind": "machin", "aspects": {"odd": {}}}}})
-    schemas = [config.schema(rule, catalog) for rule in RULES]
-    assert "'odd'" in str(schemas)
+    assert "'odd'" in str(schema.properties(catalog))
     judge = Judge(catalog, Config(), TODAY)
     assert judge.resource(Declared(urn("pulumi:pulumi:Stack"), {}), Docket()) == []
     assert len(judge.resource(Declared(urn(SERVER), {"imageId": "i"}), Docket())) == 1

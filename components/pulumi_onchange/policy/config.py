@@ -1,4 +1,4 @@
-"""The pack's config: its shape, its JSON schema, and the mistakes that a schema cannot refuse."""
+"""The pack's config: its shape, and the mistakes that its schema cannot refuse."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -68,7 +68,7 @@ class Config:
         """What would leave a part of the rule's config unenforced."""
         own = self.rules[rule.name]
         for key in own.unknown_keys:
-            yield f"has the unknown key {key!r}. Use {' or '.join(_keys(rule))}."
+            yield f"has the unknown key {key!r}. Use {' or '.join(keys_of(rule))}."
         for demand in own.require:
             if not demand.tokens(catalog):
                 able = ", ".join(_types_with(demand.aspect, catalog))
@@ -86,26 +86,8 @@ def no_such_rule(name: str) -> str:
     return f"names {name!r}, which is no rule. {step}"
 
 
-def schema(rule: Rule, catalog: Catalog) -> dict[str, dict[str, object]]:
-    """The properties of one rule's config, which the engine checks before the pack sees them."""
-    text = {"type": "string", "pattern": r"\S"}
-    day = {"type": "string", "format": "date"}
-    aspect = {"enum": sorted({name for names in catalog.aspect_names().values() for name in names})}
-    intent = {"enum": [intent.value for intent in Intent]}
-    properties: dict[str, dict[str, object]] = {
-        "waivers": _list_of(["resource", "reason"], resource=text, reason=text, expires=day),
-        "require": _list_of(["aspect", "intent"], stacks=text, types=text, aspect=aspect, intent=intent),
-    }
-    return {key: properties[key] for key in _keys(rule)}
-
-
-def _keys(rule: Rule) -> list[str]:
+def keys_of(rule: Rule) -> list[str]:
     return ["waivers", "require"] if rule.name == REQUIRED_INTENT else ["waivers"]
-
-
-def _list_of(required: list[str], **properties: object) -> dict[str, object]:
-    entry = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-    return {"type": "array", "items": entry}
 
 
 def _types_with(aspect: str, catalog: Catalog) -> list[str]:
@@ -123,7 +105,7 @@ def _rule_config(rule: Rule, given: Mapping[str, object], source: str) -> RuleCo
         return RuleConfig(rule.level)
     from pydantic import TypeAdapter, ValidationError
 
-    values = {key: given[key] for key in _keys(rule) if key in given}
+    values = {key: given[key] for key in keys_of(rule) if key in given}
     unknown = sorted(given.keys() - values.keys() - {_LEVEL_KEY})
     try:
         return TypeAdapter(RuleConfig).validate_python({"level": level, "unknown_keys": unknown, **values})

@@ -20,7 +20,7 @@ from .. import __version__
 from ..catalog import Catalog
 from ..common import autonaming
 from ..common.errors import ToolError
-from . import config, team_catalog
+from . import config, schema, team_catalog
 from .config import Config
 from .judge import Declared, Docket, Judge, Verdict
 from .rules import RULES, Rule
@@ -94,13 +94,13 @@ def _response(verdicts: Iterable[Verdict]) -> object:
     return response
 
 
-def _described(rule: Rule, catalog: Catalog) -> pulumi_policy.ResourceValidationPolicy:
+def _described(rule: Rule, properties: dict[str, dict[str, object]]) -> pulumi_policy.ResourceValidationPolicy:
     return pulumi_policy.ResourceValidationPolicy(
         rule.name,
         rule.description,
         lambda _args, _report: None,
         pulumi_policy.EnforcementLevel(rule.level),
-        pulumi_policy.PolicyConfigSchema(config.schema(rule, catalog)),
+        pulumi_policy.PolicyConfigSchema({key: properties[key] for key in config.keys_of(rule)}),
     )
 
 
@@ -118,4 +118,5 @@ def serve() -> None:
     servicer.Remediate = lambda *_: proto.RemediateResponse()
     # The library does not flush the port that it prints, and under some Python hosts the engine would wait for ever.
     sys.stdout = io.TextIOWrapper(io.FileIO(sys.stdout.fileno(), "w", closefd=False), write_through=True)
-    pulumi_policy.PolicyPack(NAME, [_described(rule, catalog) for rule in RULES])
+    properties = schema.properties(catalog)
+    pulumi_policy.PolicyPack(NAME, [_described(rule, properties) for rule in RULES])

@@ -1,15 +1,16 @@
 """One lasting comment on a pull request or a merge request, whichever service hosts it."""
 
-import json
 import os
+import ssl
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from email.message import Message
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
-from urllib.error import HTTPError
-from urllib.parse import quote
-from urllib.request import Request, urlopen
+from urllib.parse import quote, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
 
 from ...common.errors import ToolError
 from ..render.sentences import ACCEPT_LABEL
@@ -28,7 +29,7 @@ class Comment(NamedTuple):
 
 class Reply(NamedTuple):
     content: Any
-    headers: Message
+    headers: httpx.Headers
 
 
 class RefusedError(ToolError):
@@ -73,25 +74,35 @@ class Forge(ABC):
         if is_news:
             self._write(marker + report, earlier)
 
+    @cached_property
+    def _client(self) -> httpx.Client:
+        # By itself httpx does not trust a company's CA in the system's store, and it fails on a SOCKS ALL_PROXY.
+        url = urlsplit(self._url)
+        proxy = None if proxy_bypass(url.netloc) else getproxies().get(url.scheme)
+        proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
+        return httpx.Client(proxy=proxy, verify=ssl.create_default_context(), timeout=60, trust_env=False)
+
     def _call(self, method: str, path: str, content: object = None, tries: int = _TRIES) -> Reply:
-        request = Request(self._url + path, json.dumps(content).encode() if content else None, method=method)
-        for name, value in {**self._headers, "Content-Type": "application/json"}.items():
-            # The token must not follow a redirect to another host.
-            request.add_unredirected_header(name, value)
         try:
-            with urlopen(request, timeout=60) as reply:
-                return Reply(json.load(reply), reply.headers)
-        except HTTPError as error:
-            wait = error.headers.get("Retry-After", "")
-            if error.code in (403, 429) and wait.isdigit() and int(wait) <= _LONGEST_WAIT and tries > 1:
-                time.sleep(int(wait))
-                return self._call(method, path, content, tries - 1)
-            fix = f"The token needs {self.permission}." if error.code in (401, 403, 404) else "Run the job again."
-            raise RefusedError(f"{self.name} answered {error.code} to {method} {path}. {fix}", error.code) from None
-        except OSError as error:
+            reply = self._client.request(method, self._url + path, json=content, headers=self._headers)
+            if reply.next_request and method == "GET":
+                # The token must not follow a redirect, and httpx would send GitLab's header to any host.
+                reply = self._client.get(reply.next_request.url, follow_redirects=True)
+            if reply.is_success:
+                return Reply(reply.json(), reply.headers)
+        except httpx.LocalProtocolError:
+            # Its own message quotes the token.
+            raise ToolError(f"The {self.name} token has a space or a line break in it. Set it again.") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise ToolError(f"{self.name} could not be reached: {error}") from None
         except ValueError:
             raise ToolError(f"{self._url} did not answer as {self.name}'s API does.") from None
+        status, wait = reply.status_code, reply.headers.get("Retry-After", "")
+        if status in (403, 429) and wait.isdigit() and int(wait) <= _LONGEST_WAIT and tries > 1:
+            time.sleep(int(wait))
+            return self._call(method, path, content, tries - 1)
+        fix = f"The token needs {self.permission}." if status in (401, 403, 404) else "Run the job again."
+        raise RefusedError(f"{self.name} answered {status} to {method} {path}. {fix}", status)
 
 
 def require(flag: str, variables: tuple[str, ...], advice: str) -> None:
