@@ -30,6 +30,7 @@ test-floor: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --exclude "/(test_|conftest)" components tools conformance real
 	$(BIN)/mypy stacks
 	$(BIN)/mypy policy/__main__.py
