@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from enum import IntEnum, auto
 
+from ..catalog import diff
 from ..catalog.conditions import Sides
 from ..catalog.model import Outcome
 from ..common import paths
@@ -29,13 +30,13 @@ def changes(
         return
     facts, state = planned.facts, planned.deployed.state.values
     inputs = paths.children(with_wire_names(facts, peek(dict(planned.child.inputs), outputs)))
-    for path, old, new in paths.differences({key: state.get(key) for key in inputs}, inputs):
+    differences = diff.between({key: state.get(key) for key in inputs}, inputs)
+    for (path, _, new), outcome in diff.outcomes(facts, differences, Sides(state, inputs, state, in_use=True)):
         is_ours = planned.options.stamped(path) or any(watch.path == path for watch in planned.watches)
         is_the_clouds_own = new is None and len(path) > 1 and not isinstance(path[-1], int) and not is_ours
         is_undecided = paths.holds_unknown(new) and not unknowns_differ
-        if is_the_clouds_own or is_undecided or planned.options.ignores(path) or facts.same(path, old, new):
+        if is_the_clouds_own or is_undecided or planned.options.ignores(path):
             continue
-        outcome = facts.outcome(path, old, new, Sides(state, inputs, state, in_use=True))
         if planned.options.stamped(path) is Intent.REPLACE and (outcome.planned or planned.options.trigger):
             outcome = Outcome(Effect.REPLACE)
         yield path, outcome
@@ -100,16 +101,11 @@ def declared(member: PlannedMember) -> dict[str, str]:
 def disturbance(planned: Planned, old: State, new: State, state: State) -> Effect | None:
     """The effect of an update that the engine is about to make, or None if it is harmless."""
     facts, sides = planned.facts, Sides(old.values, new.values, state.values)
-    edits = list(paths.differences(old.values, new.values))
+    edits = diff.between(old.values, new.values)
     # After a refresh, an update can undo drift although no input has changed.
     for watch in planned.watches:
         if not watch.is_held and new.at(watch.path) is not None:
-            edits.append((watch.path, state.at(watch.path), new.at(watch.path)))
-    outcomes = [facts.outcome(*edit, sides) for edit in edits if not _is_there_already(planned, state, *edit)]
+            edits.append(diff.Difference(watch.path, state.at(watch.path), new.at(watch.path)))
+    outcomes = [outcome for _, outcome in diff.outcomes(facts, edits, sides, live=state.values)]
     effect = worst(outcome.effect for outcome in outcomes)
     return effect if effect not in _HARMLESS or any(outcome.outage for outcome in outcomes) else None
-
-
-def _is_there_already(planned: Planned, state: State, path: Path, old: object, new: object) -> bool:
-    field = planned.facts.field_at(path)
-    return planned.facts.same(path, state.at((field.live,)) if field and field.live else old, new)

@@ -1,11 +1,12 @@
 """A resource as the rules see it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..catalog.conditions import Selector, Sides
+from ..catalog import diff
+from ..catalog.conditions import Case, Selector, Sides
 from ..catalog.intents import Options
 from ..catalog.model import ResourceType
 from ..common import paths
@@ -73,13 +74,15 @@ class Subject:
         if not self.facts:
             return None
         usual = self.facts.effect_at(path)
-        for case in settled_cases(self.facts):
-            is_about_it = any(paths.overlap(paths.parse(own), path) for own in case.paths)
-            if is_about_it and any(self.is_unknown(paths.parse(name)[1:]) for name in (*case.when, *case.unless)):
-                return None
-            if case.covers(path, None, None, usual, Sides(new=self.inputs)):
-                return case.effect
+        change, sides = diff.Difference(path, None, None), Sides(new=self.inputs)
+        for case, is_sure in diff.possible_cases(settled_cases(self.facts), change, usual, sides, self._visible):
+            return case.effect if is_sure else None
         return usual
+
+    def _visible(self, case: Case) -> Case:
+        """One unknown condition puts the whole case in doubt."""
+        is_in_doubt = any(self.is_unknown(paths.parse(name)[1:]) for name in (*case.when, *case.unless))
+        return replace(case, when={}, unless={}, of_effect=None) if is_in_doubt else case
 
     def intent(self, path: Path) -> Intent | None:
         ignored = Intent.IGNORE if self.options.ignores(path) or self.is_released(path) else None

@@ -7,9 +7,10 @@ not in the diff has been dropped.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
+from ...catalog import diff
 from ...catalog.conditions import Sides
+from ...catalog.diff import Difference
 from ...catalog.model import ResourceType
 from ...common import paths
 from ...common.paths import Path
@@ -20,12 +21,6 @@ from .outcomes import at_its_worst
 
 _NEXT_BOOT = "The running machine sees this only at its next boot."
 _FIRST_BOOT = "The new value is stored, but it runs only at a first boot, and so never on this machine."
-
-
-class Difference(NamedTuple):
-    path: Path
-    old: object
-    new: object
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Edit:
 
     @cached_property
     def _differences(self) -> list[Difference]:
-        return [Difference(*found) for found in paths.differences(self.old.inputs, self.new.inputs)]
+        return diff.between(self.old.inputs, self.new.inputs)
 
     def _graded(self, reported: Path, forces: bool) -> list[Property]:
         if self._is_computed(reported):
@@ -81,10 +76,11 @@ class Edit:
         _, old, new = self._difference_at(block)
         if self.facts.field_at(block) or SECRET in (old, new):
             return
-        for path, before, after in paths.differences(old, new, block):
+        for difference in diff.between(old, new, block):
+            path, _, after = difference
             is_declared = after or (values.at(self.old.inputs, path) and not self._only_an_import_read(path))
-            if is_declared and not self.facts.same(path, before, after):
-                yield Difference(path, before, after)
+            if is_declared and diff.is_change(self.facts, difference):
+                yield difference
         for path, leaf in paths.leaves(new, block):
             if leaf == SECRET == values.at(self.old.inputs, path):
                 yield Difference(path, SECRET, SECRET)
@@ -94,14 +90,14 @@ class Edit:
         return self.imported and all(one.sticky or one.effect is Effect.REPLACE for one in self.facts.fields_at(path))
 
     def _graded_difference(self, difference: Difference, forces: bool) -> Property:
-        path, old, new = difference
+        path, _, new = difference
         field = self.facts.field_at(path)
         if field and field.live and not values.is_hidden(new) and self.old.outputs.get(field.live) == new:
             return Property(path, Effect.NONE)
         # The provider has seen a secret, but decides about an unknown only during the update.
         may_replace = forces or self.replaced or self.undecided or paths.holds_unknown(new)
         sides = Sides(self.old.inputs, self.new.inputs, self.old.outputs, self.in_use)
-        graded = at_its_worst(self.facts, path, old, new, sides, may_replace)
+        graded = at_its_worst(self.facts, difference, sides, may_replace)
         if graded.effect is Effect.UNCLASSIFIED and field and not may_replace and self._is_said_another_way(path):
             return Property(path, Effect.UPDATE)
         is_local = all(leaf.dropped == "local" for leaf in self.facts.fields_at(path))

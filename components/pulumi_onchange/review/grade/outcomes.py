@@ -1,10 +1,11 @@
 """The worst that one edit can do, where a preview hides some of the values that decide it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from ...catalog import diff
 from ...catalog.conditions import Case, Conditions, Sides
+from ...catalog.diff import Difference
 from ...catalog.model import Outcome, ResourceType
 from ...common import paths
 from ...common.paths import Path
@@ -15,19 +16,17 @@ from .changes import Property
 _IN_DOUBT = "The preview hides a value that decides this, so the worst is assumed:"
 
 
-def at_its_worst(
-    facts: ResourceType, path: Path, old: object, new: object, sides: Sides, may_replace: bool
-) -> Property:
+def at_its_worst(facts: ResourceType, edit: Difference, sides: Sides, may_replace: bool) -> Property:
     """Grades an edit that the provider has planned. Without `may_replace`, it has ruled out a replacement."""
-    usual = _usual_effect(facts, path, old, new, may_replace)
-    possible = list(_possible_outcomes(facts, path, old, new, usual, sides))
+    usual = _usual_effect(facts, *edit, may_replace)
+    possible = _possible_outcomes(facts, edit, usual, sides)
     if not may_replace:
         possible = [o for o in possible if o.effect is not Effect.REPLACE] or [Outcome(Effect.UNCLASSIFIED)]
     effect = worst(outcome.effect for outcome in possible)
     gravest = max(possible, key=lambda outcome: (outcome.fails, outcome.effect.rank, outcome.outage))
     is_mildest = all(outcome[:4] == gravest[:4] for outcome in possible)
     return Property(
-        path,
+        edit.path,
         effect,
         fails=None if not gravest.fails else "will" if all(outcome.fails for outcome in possible) else "may",
         outage=any(outcome.outage for outcome in possible),
@@ -45,24 +44,20 @@ def _usual_effect(facts: ResourceType, path: Path, old: object, new: object, may
     return worst(effects if may_replace else effects - {Effect.REPLACE} or effects)
 
 
-def _possible_outcomes(
-    facts: ResourceType, path: Path, old: object, new: object, usual: Effect, sides: Sides
-) -> Iterator[Outcome]:
+def _possible_outcomes(facts: ResourceType, edit: Difference, usual: Effect, sides: Sides) -> list[Outcome]:
     """Each case that could be the first to cover the edit, and the usual outcome unless one surely does."""
-    for case in (case for case in facts.cases if case.is_about(path, usual)):
-        relaxed = _without_hidden_conditions(case, old, new, sides)
-        if case.effect is not Effect.NONE and relaxed.covers(path, old, new, usual, sides):
-            yield Outcome(case.effect or usual, True, case.fails, case.outage, case.note)
-            if relaxed is case:
-                return
-    yield Outcome(usual)
+    cases = (case for case in facts.cases if case.effect is not Effect.NONE and case.is_about(edit.path, usual))
+    found = list(diff.possible_cases(cases, edit, usual, sides, lambda case: _without_hidden(case, edit, sides)))
+    possible = [Outcome(case.effect or usual, True, case.fails, case.outage, case.note) for case, _ in found]
+    return possible if any(is_sure for _, is_sure in found) else [*possible, Outcome(usual)]
 
 
-def _without_hidden_conditions(case: Case, old: object, new: object, sides: Sides) -> Case:
+def _without_hidden(case: Case, edit: Difference, sides: Sides) -> Case:
     def visible(conditions: Conditions) -> Conditions:
         whole = sides._asdict()
         return {at: wanted for at, wanted in conditions.items() if not _hides(whole, paths.parse(at), wanted)}
 
+    _, old, new = edit
     change = None if values.is_hidden(old) or values.is_hidden(new) else case.change
     unless_in = None if values.holds_secret(new) or paths.holds_unknown(new) else case.unless_in
     when, unless = visible(case.when), visible(case.unless)
