@@ -1,7 +1,7 @@
 """Finds values that a provider accepts, from what its validation says of those that it does not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from .plugin import Resource
@@ -46,14 +46,23 @@ def with_valid_pairs(resource: Resource, samples: Samples) -> Samples:
 
 
 def _complaint(resource: Resource, samples: Samples, path: str, pair: Pair) -> str:
-    with_indices = path.replace(".", r"\.\d+\.")
+    inputs, with_indices = dict(resource.block.inputs()), path.replace(".", r"\.\d+\.")
+    complaints = resource.complaints(samples.program(resource.block, {path: pair[0]}))
+    refiled = sorted((true_path(at, text, inputs), text) for at, text in complaints)
     # A complaint about an entry of a set has the path of the set.
     return " ".join(
         text
-        for at, text in resource.complaints(samples.program(resource.block, {path: pair[0]}))
+        for at, text in refiled
         if (at == path or (path.startswith(f"{at}.") and re.search(rf"{with_indices}\b", text)))
         and not _ABOUT_OTHER_INPUTS.search(text)
     )
+
+
+def true_path(at: str, text: str, inputs: Collection[str]) -> str:
+    """Deep in a block, a provider files a complaint at a random input of the block. Its text names the right one."""
+    block = at.rpartition(".")[0]
+    named = re.search(r"(?:expected(?: length of| value of)?|invalid value for) (?:\S+\.)?([a-z]\w*) ", text)
+    return f"{block}.{named[1]}" if named and f"{block}.{named[1]}" in inputs else at
 
 
 def _guesses(complaint: str, attribute: Attribute) -> Iterator[Pair]:
