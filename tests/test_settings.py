@@ -85,7 +85,7 @@ def test_files_as_windows_saves_them_give_the_same_settings(folder):
         ("gate: [{fail_on: delete, stacks: 'prod, dev'}]", "as a list"),
         ("gate: [{fail_on: delete, stacks: [2024]}]", "Put quotes"),
         ("gate: [{fail_on: delete, types: []}]", "gate[0].types is empty"),
-        ("gate: [{fail_on: delete, types: aws}]", "aws, which is no type"),
+        ("gate: [{fail_on: delete, types: aws}]", "aws, which is not a full type"),
         ("gate: []\ngate: []", "line 2, column 1: this key is already"),
         ("catalogs: [lost.json]", "catalogs names lost.json, which is not a file"),
         pytest.param("gate: " + "[" * 60, "more than 50 levels", id="deep"),

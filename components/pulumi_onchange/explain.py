@@ -37,7 +37,7 @@ _EVIDENCE = {
 _UNDESCRIBED = {
     "machine": "It holds a machine, so the review calls an update to it unclassified.",
     "data": "It holds data, so the review calls an update to it unclassified.",
-    "neither": "It holds neither a machine nor data, so the review takes an update to it for a plain update.",
+    "neither": "It holds neither a machine nor data, so the review treats an update to it as a plain update.",
 }
 
 
@@ -82,7 +82,7 @@ def _details(facts: ResourceType, path: Path, field: Field, asked: Path) -> Iter
     if field.effect is Effect.REPLACE:
         if facts.holds == "data":
             yield "Its data is lost."
-        yield from (f"Its {dependent.type} resources go with it." for dependent in facts.takes)
+        yield from (f"Its {dependent.type} resources are deleted with it." for dependent in facts.takes)
     yield from (f"{text} runs only at the first boot." for text in facts.first_boot if is_here(text))
     for case in facts.cases:
         if case.of_effect in (None, field.effect) and (not case.paths or any(map(is_here, case.paths))):

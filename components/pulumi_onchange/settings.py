@@ -99,11 +99,11 @@ def _gate(entry: object, where: str) -> Gate:
         if not patterns:
             raise ToolError(f"{where}.{key} is empty, so it matches nothing. Leave it out to match all.")
         if any("," in pattern or " " in pattern for pattern in patterns):
-            raise ToolError(f"{where}.{key} has several patterns in one text. Write them as a list: [a, b].")
+            raise ToolError(f"{where}.{key} has several patterns in one string. Write them as a list: [a, b].")
     if any("/" in pattern for pattern in stacks):
         raise ToolError(f"{where}.stacks has a /, which matches no stack. Give the stack's name alone.")
     if partial := [pattern for pattern in types if "*" not in pattern and pattern.count(":") != 2]:
-        raise ToolError(f"{where}.types has {partial[0]}, which is no type. Give a whole token, or use * for the rest.")
+        raise ToolError(f"{where}.types has {partial[0]}, which is not a full type token. Complete it, or add a *.")
     for key, patterns, shape in (("types", types, _TYPE_PATTERN), ("stacks", stacks, _STACK_PATTERN)):
         if odd := [pattern for pattern in patterns if not shape.fullmatch(pattern)]:
             raise ToolError(f"{where}.{key} has {odd[0]}, which matches nothing. Use Pulumi's names, with * or ?.")
@@ -133,5 +133,7 @@ def _texts(value: object, where: str) -> tuple[str, ...]:
     """One text stands for a list of one."""
     entries = value if isinstance(value, list) else [value]
     if not all(isinstance(entry, str) and entry.strip() for entry in entries):
-        raise ToolError(f"{where} must be text or a list of texts. Put quotes around a number, or a word such as no.")
+        raise ToolError(
+            f"{where} must be a string or a list of strings. Put quotes around a number, or a word such as no."
+        )
     return tuple(str(entry).strip() for entry in entries)

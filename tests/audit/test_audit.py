@@ -112,7 +112,7 @@ def test_it_uses_the_teams_catalog(audit, tmp_path):
     [
         (["lost.json"], "lost.json cannot be read"),
         (["preview.json"], "pulumi stack export"),
-        (["--policy-pack-config=preview.json"], "which is no rule"),
+        (["--policy-pack-config=preview.json"], "which is not a rule"),
         (["--config=preview.json"], "unknown key 'steps'"),
     ],
 )

@@ -43,7 +43,7 @@ def test_a_mistyped_member_keeps_its_volume_and_gets_it_back(project):
     changes = {change["name"]: change for change in report["changes"] if change["type"].endswith(("Volume", "Disk"))}
     assert {name for name, change in changes.items() if change["loses_data"]} == named("db-0", "scratch")
     assert changes["c-db-0-data"]["notes"] == [
-        "To use it again, put back in the program what you removed.",
+        "To use it again, add it back to the program.",
         f"To delete it afterwards, run `openstack volume delete {before['c-db-0-data']}`.",
     ]
     project.up()

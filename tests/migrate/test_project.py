@@ -15,7 +15,7 @@ CANARY = "s3cr3t-canary"
 @pytest.mark.parametrize(
     ("document", "words"),
     [
-        (json.dumps(state(server("a", "a")))[:-20], "cut short"),
+        (json.dumps(state(server("a", "a")))[:-20], "truncated"),
         ("", "is empty"),
         ({"serial": 1, "lineage": "l", "encrypted_data": "AAAA", "encryption_version": "v0"}, "is encrypted"),
         (state(server("a", "a")) | {"version": 5}, "format version 5"),
@@ -46,7 +46,7 @@ def test_a_state_as_windows_saves_it_is_read_and_a_folder_is_never_overwritten(m
     files = migrate(state(server("web[0]", "web-0"), server("web[1]", "web-1")), encoding)
     assert files["__main__.py"].count("ComputeGroup(") == 1
     assert '"nodes": ["web-0", "web-1"]' in files["__main__.py"]
-    with pytest.raises(ToolError, match="nothing is overwritten"):
+    with pytest.raises(ToolError, match="will not be overwritten"):
         migrate(state(server("other", "other")))
     assert (tmp_path / "new" / "__main__.py").read_text() == files["__main__.py"]
 
@@ -107,8 +107,8 @@ def test_what_a_machine_would_lose_is_declared_or_warned_of(migrate):
     )
     for declared in ('"data": {"size": 7}', '"labels": {"backup": "yes"}', '"auto_delete_volume": False'):
         assert declared in files["__main__.py"]
-    assert "google_compute_instance.c: a disk is encrypted with a key that you supply" in files["printed"]
-    assert "ibm_is_floating_ip.public: no component makes this. It refers to ibm_is_instance.d" in files["printed"]
+    assert "google_compute_instance.c: a disk has a customer-supplied encryption key" in files["printed"]
+    assert "ibm_is_floating_ip.public: no component manages it. It refers to ibm_is_instance.d" in files["printed"]
 
 
 def test_text_from_the_state_stays_text(migrate):
@@ -155,7 +155,7 @@ def test_terraform_forgets_what_was_taken_and_nothing_else(migrate):
     assert forgotten == ["module.web", "module.gke.google_container_node_pool.pools", "module.gke.random_id.name"]
     assert "tofu state rm 'openstack_compute_instance_v2.db[0]'" in files["MIGRATION.md"]
     assert "db[1]: it boots from a volume" in files["printed"]
-    assert "module.gke.google_container_cluster.primary: no component makes this" in files["MIGRATION.md"]
+    assert "module.gke.google_container_cluster.primary: no component manages it" in files["MIGRATION.md"]
     [call] = [
         node
         for node in ast.walk(ast.parse(files["__main__.py"]))

@@ -280,7 +280,7 @@ def test_a_config_file_is_read_however_it_was_saved(tmp_path, encoding, text):
     ("text", "words"),
     [
         ("[]", "must be a JSON object"),
-        ('{"disk-wipe": "advisory"}', "'disk-wipe', which is no rule"),
+        ('{"disk-wipe": "advisory"}', "'disk-wipe', which is not a rule"),
         ('{"newly-covered": "mandatory"}', 'Remove it: .* set "all": "advisory"'),
         ('{"cloud-owned-value": "off"}', "cloud-owned-value.enforcementLevel"),
         ('{"cloud-owned-value": {"waivers": [{"resource": "*"}]}}', "cloud-owned-value.waivers.0.reason"),
@@ -319,7 +319,7 @@ def test_an_order_that_autonaming_forces_is_not_blamed_on_a_transform(naming, is
         return [one.message for one in Judge(CATALOG, Config(), TODAY, naming=naming).resource(declared, Docket())]
 
     ours = messages(f"onchange:index:GkeNodePool${POOL}", *CATALOG[POOL].always_ignore)
-    assert ["lost the order" in text for text in ours] == [True] * (not is_forced)
+    assert ["deleteBeforeReplace option" in text for text in ours] == [True] * (not is_forced)
     assert ["pulumi:autonaming" in text for text in messages(POOL)] == [True] * is_forced
 
 

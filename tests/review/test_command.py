@@ -84,7 +84,7 @@ def test_a_preview_of_another_project_is_refused_where_a_stack_is_named(onchange
     (tmp_path / "Pulumi.yaml").write_text("name: other\n")
     assert "another project" in onchange(saved, "--stack=dev")[1]
     status, output = onchange(saved, "--no-gate")
-    assert (status, "warning: the preview is of the project project" in output) == (0, True)
+    assert (status, "warning: the preview is for project project" in output) == (0, True)
     (tmp_path / "onchange.yaml").write_text("gate: [{fail_on: delete}]")
     status, output = onchange(saved)
     assert (status, "another project" in output) == (2, True)

@@ -67,7 +67,7 @@ class _Cluster:
         if any("user_data" in group["on_change"] for group in groups):
             args["control"]["on_change"]["user_data"] = Intent.IGNORE.value
             args["control"]["additional_cloud_config"] = drafts.secret(CONTROL)
-            draft.notes.append("control: it may have an additional_cloud_config too. If not, remove that argument.")
+            draft.notes.append("control: if it never had an additional_cloud_config, remove that argument.")
         return draft
 
     @cached_property
@@ -125,13 +125,13 @@ class _Cluster:
             if pin := paths.children(found.get("result")).get(node) if found.name == "baremetal_nodes" else None:
                 draft.by_member["pin_to", node] = pin
                 draft.notes.append(
-                    "Nodes that have an Ironic node's name are pinned to it. Remove pin_to if they were not."
+                    "pin_to pins each node to the Ironic node of its name. Remove it if they were not pinned."
                 )
         return draft
 
     def _volumes(self, volumes: Args) -> Args:
         if "state" not in volumes or volumes.keys() - {"state", "home"}:
-            raise Unfit("its control node has other volumes than state and home")
+            raise Unfit("its control node has no state volume, or has volumes besides state and home")
         args: Args = {} if "home" in volumes else {"home_volume_provisioning": "none"}
         for key, volume in volumes.items():
             own = {f"{key}_volume_size": volume.get("size"), f"{key}_volume_type": volume.get("volume_type")}
@@ -149,7 +149,7 @@ class _Cluster:
                     single.by_member[by_node, server.key] = single.args[argument]
                 single.args[argument] = commonest
         if len({drafts.signature(single.args) for single in singles}) > 1:
-            raise Unfit(f"the nodes of {key} are not alike")
+            raise Unfit(f"the nodes of {key} have different settings, and a group needs them to match")
         group = drafts.joined(singles)
         args = group.args
         args |= present(image_id=target) | self._template(members, [server.key for server in members])
@@ -169,7 +169,7 @@ class _Cluster:
             templates = {fqdn[:start] + fqdn[start:].replace(node, "${node}", 1) for node, fqdn in fqdns.items()}
             if len(templates) == 1 and "${node}" in (template := templates.pop()).partition(".")[0]:
                 return {"nodename_template": template}
-        raise Unfit("its nodes' names follow no one template")
+        raise Unfit("its nodes' names do not fit a single nodename_template")
 
 
 def _inherit(group: Args, cluster: Args) -> None:
@@ -177,7 +177,7 @@ def _inherit(group: Args, cluster: Args) -> None:
     if any(group.pop(key, None) != cluster.get(key) for key in _FOR_ALL) or any(
         key in cluster and key not in group for key in _INHERITED
     ):
-        raise Unfit("its nodes differ in a setting that a cluster has once")
+        raise Unfit("its nodes differ from the control node in a cluster-wide setting")
     for key in _INHERITED:
         if group.get(key) == cluster.get(key):
             group.pop(key, None)

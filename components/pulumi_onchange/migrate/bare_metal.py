@@ -13,7 +13,7 @@ from . import drafts
 from .drafts import ComponentDraft, Selection
 from .source_state import Found, SourceState, Unfit
 
-_RELOADS = "The provider never reloads an OS, so a new one is only pending. Set `os` to in_place to have it reloaded."
+_RELOADS = "A change of OS is deferred. To have it reload the server, set `on_change.os` to in_place."
 
 
 def take(selection: Selection) -> None:

@@ -27,7 +27,7 @@ def migrate(
     from .selection import gather
 
     if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
-        raise ToolError(f"{out} exists, and nothing is overwritten. Give --out a new folder.")
+        raise ToolError(f"{out} already exists and will not be overwritten. Pass a new folder to --out.")
     source_state, project = sources.read(file, catalog.builtin()), drafts.label(out.resolve().name)
     with reading(name_of(file), "a state's"):
         selection = gather(source_state, project)

@@ -196,7 +196,7 @@ def inputs(found: Found, facts: ResourceType, is_wanted: Callable[[Path, object]
         if at and facts.field_at(at):
             return value if value not in (None, "", [], {}) and is_wanted(at, value) else None
         if value == SECRET and facts.fields_at(at):
-            raise Unfit(f"its {paths.snake(paths.show(at))} is a secret as a whole, so it cannot be declared")
+            raise Unfit(f"its {paths.snake(paths.show(at))} block is secret, so its fields cannot be copied")
         members = {key: kept(member, (*at, key)) for key, member in paths.children(value).items()}
         if isinstance(value, list):
             return [member or {} for member in members.values()] if any(members.values()) else None

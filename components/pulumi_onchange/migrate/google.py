@@ -56,10 +56,10 @@ def _id(found: Found) -> str:
 def _instance(source_state: SourceState, found: Found) -> ComponentDraft:
     node, facts, boot = found.text("name"), source_state.catalog[INSTANCE], "bootDisk.initializeParams"
     if not found.get(f"{boot}.image") or source_state.one(DISK, "selfLink", found.get("bootDisk.source")):
-        raise Unfit("it boots from a disk of its own, and not from an image")
+        raise Unfit("it boots from an existing disk, and not from an image")
     disks = (found.entries("bootDisk"), *found.entries("attachedDisks").values())
     if any(disk.get(f"diskEncryptionKey{form}") for disk in disks for form in ("Raw", "Rsa", "Sha256")):
-        raise Unfit("a disk is encrypted with a key that you supply, which is not copied")
+        raise Unfit("a disk has a customer-supplied encryption key, which is not copied")
     entries = {key: value for key, value in found.entries("metadata").items() if key not in MARKER}
     # The provider copies the script from one to the other, without the mark of a secret.
     twins = (entries.pop(SCRIPT, None), found.get("metadataStartupScript"))
@@ -106,7 +106,7 @@ def _instance(source_state: SourceState, found: Found) -> ComponentDraft:
         else:
             passed.setdefault("network_interfaces", [{}])[0].setdefault("access_configs", [{}])
             draft.notes.append(
-                "An external address is taken to be ephemeral. If you reserved it, give it in external_ips."
+                "Its external IP address is assumed to be ephemeral. If you reserved it, give it in external_ips."
             )
     args |= present(data_disks=_disks(source_state, draft, ids) or None, instance_args=passed or None)
     return draft

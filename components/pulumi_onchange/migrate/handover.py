@@ -14,8 +14,8 @@ from .source_state import Found
 
 REMOVED_FILE = "removed.tf"
 _REMOVED = "\nremoved {{\n  from = {}\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"
-_NO_COMPONENT = "no component makes this"
-_TIED = " It refers to {}, and will not follow a machine that replaces that."
+_NO_COMPONENT = "no component manages it"
+_TIED = " It refers to {}, so update it by hand if that is replaced."
 _START = """\
 # Taking these machines over
 
@@ -25,8 +25,8 @@ Nothing has changed yet, neither in the cloud nor in the old state.
    region that the old tool had, and run `pulumi stack init {stack}` here. For another name, edit `__main__.py`.
 2. Read the notes below, and `__main__.py`. Look for secrets in it before you commit it.{lifecycle}
 3. Run `onchange review`. It must show only imports, and updates that disturb no machine.
-4. Run `pulumi up`. From now on, do not apply the old program until it has let go.
-5. Make the old tool let go, as the last section says.
+4. Run `pulumi up`. From now on, do not apply the old program until step 5 is done.
+5. Remove the machines from the old state, as the last section says.
 """
 _LIFECYCLE = """ A Terraform state does not record `ignore_changes`, so a new image or new
    user data that would wipe a machine is deferred, unless its module is known. `on_change` sets that."""
@@ -65,7 +65,7 @@ class Handover:
             "Notes": _block(f"{draft.name}: {note}" for draft in self.selection.drafts for note in draft.notes),
             "Secrets and user data": "\n".join(self._about_secrets()),
             "Left behind": self._about_the_rest(),
-            "Letting go": "\n".join(self._letting_go()),
+            "Removing the machines from the old state": "\n".join(self._letting_go()),
         }
         start = _START.format(stack=STACK, lifecycle=_LIFECYCLE if is_terraform else "")
         files = {"MIGRATION.md": start + "".join(f"\n## {title}\n\n{text}" for title, text in sections.items() if text)}
@@ -96,7 +96,7 @@ class Handover:
 
     def _about_secrets(self) -> Iterator[str]:
         if self.program.secrets:
-            yield "These values were not copied, and the program needs them. Give one that is not text as JSON.\n"
+            yield "These values were not copied, and the program needs them. Give a list or a map as JSON.\n"
             yield _block(f"pulumi config set --secret {key}" for key in self.program.secrets)
         if any(name.startswith(f"{TEXTS_FOLDER}/") for name in self.program.files):
             yield f"The files in `{TEXTS_FOLDER}/` showed no sign of a secret. Read them before you commit them.\n"

@@ -39,7 +39,7 @@ def _passes(selection: Selection, draft: ComponentDraft) -> bool:
         selection.reasons |= dict.fromkeys(draft.taken, reason)
         return False
     if provider := draft.taken[0].provider:
-        draft.notes.append(f"It was made through the provider configuration {provider!r}. Give it the same in `opts`.")
+        draft.notes.append(f"It was created with the provider configuration {provider!r}. Pass the same in `opts`.")
     return True
 
 
@@ -47,7 +47,7 @@ def _objection(source_state: SourceState, draft: ComponentDraft) -> str | None:
     # A reader puts some names and ids together from several values.
     for path, leaf in paths.leaves(draft.args):
         if any(isinstance(text, str) and source_state.holds_secret(text) for text in (*path, leaf)):
-            return f"a name or an id in its {path[0]} holds a secret, and the program would need it in clear"
+            return f"a name or an id in its {path[0]} holds a secret, and the program would need it in plain text"
     definition = getattr(pulumi_onchange, draft.kind)._definition
     try:
         Rules(draft.kind, definition.shape, definition.checks).spec(mapped(_for_the_check, draft.args))

@@ -15,11 +15,11 @@ from .source_state import Found, SourceState, Unfit
 _NO_IMAGE = "Attempt to boot from volume - no image supplied"
 _DIGEST = re.compile("[0-9a-f]{40}")
 _PINNED = (
-    "ip_addresses keeps each address for the next server. If the cloud chose them, and does not let you ask for an "
+    "ip_addresses gives a replacement the same address. If the cloud chose them, and does not let you ask for an "
     "address on that network, remove them, or a replacement will fail after its delete."
 )
 UNKNOWN_USER_DATA = (
-    "The state has only a digest of the user data, so the program reads it from the config, for the next servers."
+    "The state has only a digest of the user data, so set it in the stack config. New servers will get it."
 )
 
 
@@ -87,7 +87,7 @@ class Node:
         if not server.get("flavorName"):
             raise Unfit("its flavor no longer exists")
         if server.get("personalities"):
-            raise Unfit("it has personality files, which cannot be imported, so the next server would lack them")
+            raise Unfit("it has personality files, which cannot be imported, so a replacement would lack them")
         zone = server.text("availabilityZoneHints") or server.text("availabilityZone")
         args |= self._root() | {"flavor": server.get("flavorName"), "networks": list(self._networks())}
         args |= present(
@@ -102,9 +102,9 @@ class Node:
         facts, taken = self._source_state.catalog[SERVER], owned(cast(ComputeGroupArgs, args))
         args |= present(instance_args=drafts.leftovers(server, facts, taken, {"securityGroups": ["default"]}) or None)
         if server.get("adminPass"):
-            self._piece.notes.append("admin_pass is not copied. Give it in instance_args for the next servers.")
+            self._piece.notes.append("admin_pass is not copied. Set it in instance_args if new servers need it.")
         if server.get("powerState") not in (None, "active"):
-            self._piece.notes.append(f"{self._key} is not running. It stays so, but a server that replaces it starts.")
+            self._piece.notes.append(f"{self._key} is not running. It stays off, but a replacement will be started.")
         return self._piece
 
     def _devices(self) -> tuple[Args, list[Args]]:
@@ -124,7 +124,7 @@ class Node:
                 raise Unfit("the state does not say which image it runs")
             return {"image_id": self._server.get("imageId")}
         if not root.get("deleteOnTermination"):
-            raise Unfit("its root volume outlives it, and a component's is deleted with its server")
+            raise Unfit("its root volume has delete_on_termination off, which ComputeGroup does not support")
         if root.get("volumeType"):
             self._piece.notes.append(
                 f"An import cannot read the root volume's type, {root['volumeType']!r}. "
@@ -156,7 +156,7 @@ class Node:
 
     def _network(self, index: int, name: str, port: Found) -> Args:
         if port.get("adminStateUp") is False:
-            raise Unfit("one of its ports is switched off")
+            raise Unfit("one of its ports has admin_state_up off")
         self._keep(port, name, "ports")
         fixed = list(port.entries("fixedIps").values())
         # Several addresses cannot be declared, and stay as they are if none is.
@@ -182,7 +182,7 @@ class Node:
         attachments = self._source_state.having(ATTACHMENT, "instanceId", self._server.id)
         _, devices = self._devices()
         if any(device.get("deleteOnTermination") for device in devices):
-            raise Unfit("a data volume would be deleted with it")
+            raise Unfit("one of its data volumes has delete_on_termination on")
         if any(one.get("multiattach") for one in (*(link.values for link in attachments), *devices)):
             raise Unfit("it shares a volume with other servers")
         self._piece.taken += attachments

@@ -56,7 +56,7 @@ class Found:
 
     def _public(self, path: str) -> Any:
         if (found := self.get(path)) == SECRET:
-            raise Unfit(f"its {paths.snake(path)} is or holds a secret, and the program would need it in clear")
+            raise Unfit(f"its {paths.snake(path)} is or holds a secret, and the program would need it in plain text")
         return found
 
 

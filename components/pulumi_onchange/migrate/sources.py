@@ -60,7 +60,7 @@ def _of_a_stack(state: State) -> Iterator[Found]:
         if not resource.custom or resource.type.startswith("pulumi:providers:"):
             continue
         flaws = {
-            "a component of this package has it already": urns.is_component(urns.parse(resource.urn).parent_type),
+            "a pulumi-onchange component already manages it": urns.is_component(urns.parse(resource.urn).parent_type),
             "its replacement is unfinished": resource.condemned or resource.pending_replacement,
             "its last operation failed": resource.init_errors,
         }

@@ -59,7 +59,10 @@ def _found(resource: Mapping[str, Any], instance: Mapping[str, Any], facts: Reso
     if kind == "random_password":
         # An older state has no mark on what only the provider's schema calls sensitive.
         _mask(attributes, ["result"])
-    flaws = {"status": "it is tainted, so the next apply would replace it", "deposed": "it waits to be destroyed"}
+    flaws = {
+        "status": "it is tainted, so the next apply would replace it",
+        "deposed": "it is deposed, so the next apply would destroy it",
+    }
     return Found(
         ".".join(filter(None, (resource.get("module"), own))) + index,
         facts.token if facts else kind,

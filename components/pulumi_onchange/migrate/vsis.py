@@ -57,7 +57,9 @@ def take(selection: Selection) -> None:
                     vsi_services.add(selection.source_state, draft)
                 selection.add(draft)
             except Unfit as reason:
-                selection.reasons |= dict.fromkeys(draft.taken, f"among its load balancers and groups, {reason}")
+                selection.reasons |= dict.fromkeys(
+                    draft.taken, f"a load balancer or group cannot be migrated: {reason}"
+                )
 
 
 def _is_of_the_module(block: list[Found]) -> bool:
@@ -214,7 +216,7 @@ class _Reader:
     def _volumes(self, found: Found) -> Args:
         volumes: Args = {}
         if len(found.entries("volumeAttachments")) > len(found.entries("volumes")) + 1:
-            raise Unfit("it has volumes that are attached otherwise than through its `volumes`")
+            raise Unfit("it has attached volumes that its `volumes` argument does not list")
         for volume in (self._source_state.owned(VOLUME, "id", id) for id in found.entries("volumes").values()):
             key = drafts.label(volume.key.removeprefix(f"{found.key}-") if self._is_module else volume.name, 20)
             key += f"-{len(volumes) + 1}" if key in volumes else ""

@@ -72,8 +72,8 @@ class Config:
         for demand in own.require:
             if not demand.tokens(catalog):
                 able = ", ".join(_types_with(demand.aspect, catalog))
-                advice = f"Make `types` match one of: {able}" if able else "No type has that aspect"
-                yield f"demands {demand.aspect} of types that lack it. {advice}."
+                advice = f"Make `types` match one of: {able}" if able else "Remove the entry"
+                yield f"requires an intent for {demand.aspect}, but no matching type has that aspect. {advice}."
             if "/" in demand.stacks:
                 yield "has a / in `stacks`, which matches no stack. Give the stack's name alone."
 
@@ -83,7 +83,7 @@ def no_such_rule(name: str) -> str:
         step = 'Remove it: every rule now holds for every type. To only be warned, set "all": "advisory".'
     else:
         step = f"Use one of: all, {', '.join(rule.name for rule in RULES)}."
-    return f"names {name!r}, which is no rule. {step}"
+    return f"names {name!r}, which is not a rule. {step}"
 
 
 def keys_of(rule: Rule) -> list[str]:

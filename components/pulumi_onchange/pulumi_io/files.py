@@ -75,7 +75,7 @@ def documents_in(source: Path | str, advice: str, mask: parts.Mask | None = None
         raise ReadError(f"{name} is not Unicode text, at byte {error.start:,}. {advice}") from None
     except json.JSONDecodeError as error:
         where = f"line {error.lineno:,}, column {error.colno:,}"
-        raise ReadError(f"{name} is not whole JSON, at {where}: it is cut short or has other text. {advice}") from None
+        raise ReadError(f"{name} is not valid JSON at {where}. It is truncated or has other text. {advice}") from None
 
 
 def _what_it_is(documents: Sequence[Json]) -> str:
@@ -93,4 +93,4 @@ def _what_it_is(documents: Sequence[Json]) -> str:
         return "It is an update plan, which `pulumi up --plan` reads. "
     if "lineage" in keys:
         return "It is a Terraform state, which `onchange migrate` reads. "
-    return "It is Terraform's. " if "terraform_version" in keys else ""
+    return "It is a Terraform file. " if "terraform_version" in keys else ""

@@ -59,7 +59,7 @@ def review(
     flags += [f"--policy-pack-config={file}" for file in policy_pack_config or ()]
     flags += ["--refresh"] * refresh + (pulumi_args or [])
     if saved and flags:
-        raise ToolError(f"{flags[0]} does nothing to a saved preview. Give it where the preview is made.")
+        raise ToolError(f"{flags[0]} has no effect on a saved preview. Pass it to the command that makes the preview.")
     if pulumi_args and (pulumi_args[0] == STDIN or not pulumi_args[0].startswith("-")):
         raise ToolError(f"To review a file, write --preview {pulumi_args[0]}. Flags for Pulumi go after --.")
     key = comment_key or stack or ""
@@ -91,7 +91,7 @@ def _settings(file: Path | None) -> settings.Settings:
     try:
         return settings.load(file)
     except ToolError as error:
-        raise ReadError("The settings cannot be used.", str(error)) from None
+        raise ReadError("The review could not load its settings file.", str(error)) from None
 
 
 def _forge(github: bool, gitlab: bool, key: str) -> "Forge | None":

@@ -50,13 +50,13 @@ def _check_identity(preview: Preview, stack: str | None, settings: Settings) -> 
     project, _, name = preview.stack.partition("/")
     asked = stack.split("/") if stack else []
     if asked and asked[-1] != name:
-        raise ReadError("The saved preview is of another stack.", f"It is of {preview.stack}, and not of {stack}.")
+        raise ReadError("The saved preview is for another stack.", f"It is for {preview.stack}, not {stack}.")
     wanted = asked[1] if len(asked) == 3 else _project_here()
     if wanted in (None, project):
         return
     if asked or (settings.gate and settings.file == find(Path.cwd())):
-        raise ReadError("The saved preview is of another project.", f"It is of {project}, and not of {wanted}.")
-    print(f"warning: the preview is of the project {project}, and this folder is of {wanted}.", file=sys.stderr)
+        raise ReadError("The saved preview is for another project.", f"It is for {project}, not {wanted}.")
+    print(f"warning: the preview is for project {project}, but this folder holds {wanted}.", file=sys.stderr)
 
 
 def _project_here() -> str | None:

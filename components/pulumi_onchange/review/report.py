@@ -22,8 +22,8 @@ from .grade.outages import Outage, outages
 from .grade.relations import Relations
 
 _PLAIN_FILE = (
-    "This file lacks dropped edits, deferred changes, policy violations and what the cloud deletes unplanned: "
-    "save it with `onchange review --save`."
+    "This file does not show dropped edits, deferred changes, policy violations or cascading deletes in the cloud. "
+    "To see them, save the preview with `onchange review --save`."
 )
 ONLY_FOR_PREVIEWS = ("--save-plan", "--import-file")
 _NO_GATE = Gate()

@@ -36,7 +36,7 @@ def _mended(file: Path, old: bytes, new: bytes | None) -> bytes:
     if set(_ENCRYPTION.findall(old)) == set(_ENCRYPTION.findall(new)):
         return new
     if _ENCRYPTION.search(old) or _SECRET.search(old):
-        print(f"warning: {file.name} holds a real stack's secrets settings, so it was put back.", file=sys.stderr)
+        print(f"warning: {file.name} was restored, since the sandbox changed its secrets settings.", file=sys.stderr)
         return old
     if _SECRET.search(new):
         return new

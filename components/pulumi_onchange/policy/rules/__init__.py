@@ -104,7 +104,7 @@ RULES = [
     ),
     Rule(
         "component-option-removed",
-        "The children of our components must keep the options that they were given.",
+        "The children of a pulumi-onchange component must keep the options that they were given.",
         _if_catalogued(components.option_removed),
     ),
 ]

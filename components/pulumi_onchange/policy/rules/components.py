@@ -9,7 +9,7 @@ from ..subject import Subject
 
 _RESTORE = (
     "Remove the transform that drops the option, or have it return None for this resource.",
-    "If you declared the resource yourself, give it a parent that is not our component.",
+    "If you declared the resource yourself, give it a parent that is not a pulumi-onchange component.",
     "If the program has an older pulumi-onchange than the pack, upgrade it.",
 )
 
@@ -34,9 +34,9 @@ def option_removed(it: Subject, facts: ResourceType) -> Iterator[Finding]:
     held = [*facts.always_ignore, *(facts.guarded if facts.kind != "machine" else ())]
     # A component lifts the ignore of an input that can show a failure, in order to replace a failed machine.
     held = [path for path in held if path not in {sign.path for sign in facts.failed}]
-    others = [f"the ignore of {path}" for path in held if not it.options.ignores(paths.parse(path))]
+    others = [f"ignoreChanges on {path}" for path in held if not it.options.ignores(paths.parse(path))]
     if _has_lost_its_order(it, facts):
-        others.append("the order of its replacement")
+        others.append("its deleteBeforeReplace option")
     if lost := [f"the intent for {aspect}" for aspect in aspects] + others:
         text = f"it has lost {', '.join(lost)}, so the provider would decide what a change does."
         yield Finding(text, _RESTORE)

@@ -50,7 +50,7 @@ def ignore_covers_part(it: Subject, facts: ResourceType) -> Iterator[Finding]:
         others = [paths.parse(carrier.path) for carrier in aspect.carriers if not carrier.when]
         others += [other for other_name, other in it.carriers if other_name == name]
         if ignored := next(filter(it.options.ignores, others), None):
-            text = f"{show(ignored)} is ignored, but {show(path)} holds its {name} too, and would still change it."
+            text = f"{show(ignored)} is ignored, but {show(path)} also sets its {name}, and is not ignored."
             yield Finding(text, [f"Add {ignoring(path)}"])
 
 

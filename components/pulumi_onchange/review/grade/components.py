@@ -65,7 +65,7 @@ def inventory_changes(preview: Preview, relations: Relations) -> Iterator[Change
             if old and new and old != new:
                 parts = urns.parse(urn)
                 moved = Property(("groups",), Effect.NONE, values=(", ".join(old), ", ".join(new)))
-                note = "No machine is touched, but playbooks will find these hosts in other groups."
+                note = "No machine is touched, but these hosts move to other groups of the Ansible inventory."
                 yield Change(
                     urn, parts.type, parts.name, urn, Effect.NONE, "inventory", "changed", (moved,), notes=(note,)
                 )

@@ -20,7 +20,7 @@ from .changes import Property
 from .outcomes import at_its_worst
 
 _NEXT_BOOT = "The running machine sees this only at its next boot."
-_FIRST_BOOT = "The new value is stored, but it runs only at a first boot, and so never on this machine."
+_FIRST_BOOT = "The new value is stored, but it runs only at first boot, so this machine will never run it."
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ Steps = Mapping[str, Step]
 """One resource's steps by operation, in the engine's order."""
 
 _LEAVES_THE_CLOUD_ALONE = ("refresh", "read", "read-replacement", "discard", "discard-replaced", "diff")
-_ALREADY_DELETED = "An earlier update deleted the old one, and stopped before it had made this."
+_ALREADY_DELETED = "An earlier update deleted the old resource and stopped before creating its replacement."
 _REPLACING = ("create-replacement", "replace", "import-replacement")
 _DELETING = ("delete", "delete-replaced")
 
@@ -27,11 +27,11 @@ _DOOMED = {
     "inputs to import do not match": "The import fails, because the program differs from what exists in these inputs.",
     "previously-imported resources that still specify an ID may not be replaced": (
         "Pulumi refuses to replace a resource that still has its import id. "
-        "Declare what it really has, or remove the id in an update of its own."
+        "Make its inputs match the cloud, or remove the id in a separate update."
     ),
 }
 _RETRIED = (
-    "It failed in an earlier update, and this retry may not mend it. "
+    "It failed in an earlier update, and this retry may not fix it. "
     "The state can hold values that were never applied, so review with --refresh."
 )
 _UNDECIDED = "The provider for this resource has inputs that are not known"
@@ -102,7 +102,7 @@ class _Grader:
         if step.old and step.old.condemned:
             change = replace(change, notes=("It was replaced in an earlier update, which stopped before deleting it.",))
         elif step.op == "delete-replaced":
-            note = "It goes because something that it depends on is replaced, and this update does not make it again."
+            note = "It is deleted because one of its dependencies is replaced, and this update does not recreate it."
             change = replace(change, notes=(note,))
         return self._leaving(change, step)
 

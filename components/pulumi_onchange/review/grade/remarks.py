@@ -21,7 +21,7 @@ def on_replacement(facts: ResourceType | None, old: Resource, new: Resource, dif
 def on_keeping(facts: ResourceType | None, old: Resource) -> tuple[str, ...]:
     """How to use data that leaves the stack, and how to delete it."""
     is_ours = urns.is_component(urns.parse(old.urn).parent_type)
-    way_back = "put back in the program what you removed" if is_ours else "import it"
+    way_back = "add it back to the program" if is_ours else "import it"
     command = facts.command_to_delete({**old.outputs, "id": old.id}) if facts else ""
     return (f"To use it again, {way_back}.", *([f"To delete it afterwards, run `{command}`."] if command else []))
 

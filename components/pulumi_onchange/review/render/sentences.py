@@ -34,7 +34,7 @@ def gate(report: Report, quote: Quote, has_labels: bool = False) -> str | None:
     label = f"add the label `{ACCEPT_LABEL}{report.token}` or " if has_labels else ""
     sentence = f"Blocked: {' and '.join(reasons)}. To accept exactly this, {label}pass `--accept {report.token}`."
     if hidden := ", ".join(map(quote, report.acceptance.blind_to[:_PATHS_SHOWN])):
-        sentence += f" The preview hides the new value of {hidden}, so the token accepts any."
+        sentence += f" The preview hides the new value of {hidden}, so the token accepts any value."
     return sentence
 
 
