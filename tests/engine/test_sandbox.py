@@ -106,7 +106,7 @@ def test_the_cloud_lasts_drifts_and_fails_on_request_and_stack_files_stay_as_the
     (tmp_path / "__main__.py").write_text("import pulumi_openstack as o\no.compute.Instance('web', image_id='one')")
     up = ["--", "pulumi", "up", "--yes", "--skip-preview", "--refresh"]
     first = sandboxed(tmp_path, "--", "pulumi", "stack", "init", "dev")
-    assert (first.returncode, "put back" in first.stderr) == (0, False)
+    assert (first.returncode, "was restored" in first.stderr) == (0, False)
     assert "asked to fail" in sandboxed(tmp_path, "--fail", "create:web", *up).stdout
     assert sandboxed(tmp_path, *up).returncode == 0
     assert sandboxed(tmp_path, "--drift", "web:imageId=two", *up).returncode == 0
