@@ -67,7 +67,7 @@ def test_a_narrow_encoding_still_gets_a_report(onchange):
 
 
 def test_a_preview_that_does_not_fit_in_memory_is_not_a_tripped_gate(onchange, monkeypatch):
-    monkeypatch.setattr(files.parts, "documents", lambda text: bytearray(sys.maxsize))
+    monkeypatch.setattr(files.parts, "documents", lambda *_: bytearray(sys.maxsize))
     status, output = onchange(preview())
     assert (status, "does not fit in memory" in output) == (2, True)
 

@@ -240,7 +240,7 @@ def test_what_goes_with_a_resource_is_named_although_pulumi_plans_nothing(acme):
 def test_a_volume_that_the_cloud_deletes_is_lost_even_if_pulumi_retains_it():
     server = step("delete", "vsi", {"volumes": ["data-id"], "autoDeleteVolume": True}, None, VSI)
     volume = step("delete", "data", {}, None, IBM_VOLUME, retainOnDelete=True)
-    assert review(preview(volume)).verdict == "1 volume deleted"
+    assert review(preview(volume)).verdict == "1 volume kept in the cloud"
     assert review(preview(server, volume)).verdict == "1 instance deleted, 1 volume deleted (data lost)"
 
 
