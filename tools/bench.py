@@ -39,7 +39,7 @@ def previews(bench: Workbench) -> None:
     for suffix, env in (("", {}), (", no checkpoints", _NO_CHECKPOINTS)):
         group, loop = preview("group", **env), preview("loop", **env)
         compare(f"Preview of 500 nodes{suffix}", 0.6, group, loop)
-        compare(f"With `max_unavailable=10`{suffix}", 0.6, preview("group", BENCH_WAVE="10", **env), loop)
+        compare(f"With `max_unavailable=10`{suffix}", 0.6, preview("group", BENCH_LIMIT="10", **env), loop)
         packed = preview("group", "--policy-pack", PACK, **env), preview("loop", "--policy-pack", idle, **env)
         compare(f"Under the pack{suffix}", 0.6, *packed)
         compare(f"The loop with our settings{suffix}", None, preview("tuned", **env), loop)

@@ -21,8 +21,8 @@ def group() -> None:
         "flavors": {NODES[0]: FIRST_FLAVOR},
         "networks": [{"name": "net", "network_id": "net"}],
     }
-    if wave := os.environ.get("BENCH_WAVE"):
-        args["max_unavailable"] = int(wave)
+    if limit := os.environ.get("BENCH_LIMIT"):
+        args["max_unavailable"] = int(limit)
     ComputeGroup("general", args)
 
 

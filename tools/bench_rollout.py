@@ -1,4 +1,4 @@
-"""`make bench`: how near a rollout with uneven drains comes to the best schedule, and how plain waves do."""
+"""`make bench`: how near a rollout with uneven drains comes to the best schedule."""
 
 import heapq
 import os
@@ -48,17 +48,10 @@ def main() -> None:
         timed_update(bench, **fleet, flavor="small", rollout=rollout)
         ours = timed_update(bench, **fleet, flavor="large", rollout=rollout)
 
-        bench.run("pulumi", "stack", "init", "waves")
-        timed_update(bench, **fleet, flavor="small")
-        # Waves cannot drain, so there the resize itself takes as long.
-        bench.sandbox.cloud.delays = {f"general-{node}": seconds for node, seconds in drains.items()}
-        waves = timed_update(bench, **fleet, flavor="large")
-
     best = best_schedule(lengths)
     verdict = "met" if ours <= GOAL * best else "missed"
     print(f"| {MEMBERS} members, {LIMIT} at a time | Took | Best schedule | Ratio | Goal |\n|---|---|---|---|---|")
     print(f"| With `rollout` | {ours:.1f} s | {best:.1f} s | {ours / best:.2f} | {GOAL}, {verdict} |")
-    print(f"| Plain waves | {waves:.1f} s | {best:.1f} s | {waves / best:.2f} | |")
 
 
 if __name__ == "__main__":

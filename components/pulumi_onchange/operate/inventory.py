@@ -80,7 +80,7 @@ class _Builder:
 
     def _by_hostname(self, members: Sequence[Member]) -> dict[str, Member]:
         if nameless := [str(member) for member in members if not member.hostname]:
-            self.warnings.append(f"Left out, because the hostname is secret: {listed(nameless)}.")
+            self.warnings.append(f"These members have a secret hostname, so they are left out: {listed(nameless)}.")
         hosts = {}
         for member in members:
             if name := member.hostname:
