@@ -28,7 +28,7 @@ def test_an_adopted_server_with_another_os_is_reported_and_not_wiped(project, ot
     other_project.up(raw_bare_metal("a", **monthly))
     adopt = {"import_id": other_project.resources()["a"]["id"], "ssh_key_ids": [7]}
     assert project.deploy(server(**adopt)) == []
-    assert "runs ROCKY_9_64, not UBUNTU_22_64. Nothing was wiped." in project.output
+    assert "runs ROCKY_9_64, which is not the OS that the program declares. Nothing was wiped." in project.output
     assert project.deploy(server(**adopt, **ROCKY)) == []
     assert project.deploy(server(**adopt)).actions() == {"a": ["rebuild"]}
 
@@ -56,7 +56,7 @@ def test_after_a_timeout_the_next_update_resumes_waiting_and_does_not_send_again
 def test_the_wrong_os_afterwards_fails_and_is_not_wiped_again_until_a_refresh(project):
     project.up(server())
     project.cloud.faults = {("reload-wrong-os", "a")}
-    assert project.fails(server(**ROCKY), saying="runs UBUNTU_22_64, not ROCKY_9_64").of("a") == ["rebuild"]
+    assert project.fails(server(**ROCKY), saying="runs UBUNTU_22_64, not the declared OS").of("a") == ["rebuild"]
     project.cloud.faults = set()
     assert project.fails(saying="No second reload was sent") == []
     assert project.up(flags=["--refresh"]).of("a") == ["rebuild"]

@@ -80,7 +80,8 @@ def test_a_floating_ip_moves_between_nodes_and_stays_associated_however_it_is_gi
 def test_a_volume_grows_and_dropping_its_size_does_not_delete_it(project):
     project.up(group(extra_volumes={"data": {"size": 10}}))
     assert project.deploy(group(extra_volumes={"data": {"size": 20}})).actions() == {"a-n0-data": ["update"]}
-    assert project.fails(group(extra_volumes={"data": {}}, image_id="image-2"), saying="Put the size back") == []
+    assert project.up(group(extra_volumes={"data": {}})) == []
+    assert project.live("a-n0-data")["size"] == 20
 
 
 def test_a_saved_plan_holds_where_a_floating_ip_comes_from_the_same_update(project):

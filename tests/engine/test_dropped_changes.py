@@ -27,7 +27,7 @@ def test_a_revoked_ssh_key_goes_however_the_metadata_is_given(project):
 
 
 def test_user_data_that_cannot_be_wrapped_is_refused_unless_it_is_deployed_so_already(project):
-    lenient = "import pulumi_onchange.component.formats as formats; formats.foreign = lambda text: None"
+    lenient = "import pulumi_onchange.component.formats as formats; formats.is_for_cloud_init = lambda text: True"
     project.up(lenient, component("ComputeGroup", user_data=IGNITION))
     assert project.up(component("ComputeGroup", user_data=IGNITION)) == []
     assert "user_data: is an Ignition config" in project.output

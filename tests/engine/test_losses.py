@@ -182,7 +182,7 @@ sdk_internals.ask = failing
 
 
 @pytest.mark.floor
-def test_fixed_addresses_change_in_waves_and_a_renamed_network_keeps_them(project):
+def test_fixed_addresses_change_in_turn_and_a_renamed_network_keeps_them(project):
     def program(name, last):
         return component("ComputeGroup", nodes=NODES, networks=network(name, last=last), max_unavailable=1)
 

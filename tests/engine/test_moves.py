@@ -142,8 +142,8 @@ def test_a_new_member_does_not_inherit_the_record_of_one_whose_disk_had_the_same
     project.up(program("n0", "n1", moved_from={"n1": project.resources()["old"]["urn"]}))
     project.up(program("n0"))
     project.cloud.faults = {("create", "a-n2")}
-    # One at a time, or the failure could stop the update before it has made n1.
-    failed = project.up(program("n0", "n1", "n2", max_unavailable=1), status="failure")
+    # Otherwise the failure could stop the update before it has made n1.
+    failed = project.up(program("n0", "n1", "n2"), flags=["--continue-on-error"], status="failure")
     assert failed.of("a-n1") == ["create"]
     project.cloud.faults = set()
     assert [entry for entry in disturbances(project.up()) if "n1" in entry["name"]] == []

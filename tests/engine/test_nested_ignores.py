@@ -39,5 +39,5 @@ def test_lists_and_blocks_can_grow_shrink_and_go_under_every_ignore(project):
     project.up(*program(False))
     grown = project.deploy(*program(True)).actions()
     assert grown == {"gce-n0-a": ["create"], "gce-n0-b": ["create"], "gce-n0": ["update"]}
-    assert set(project.deploy(*program(False)).actions()) == set(grown)
+    assert set(project.deploy(*program(False)).actions()) == {"gce-n0"}
     assert list(project.pending("gce")["n0"]) == ["metadata"]

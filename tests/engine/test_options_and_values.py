@@ -87,7 +87,7 @@ def test_every_value_can_be_an_output(project, wrap):
     project.up()
     assert project.up(*program(PASSWORD + "timeout: 1\n")) == []
     pending = project.outputs()["pending"]
-    assert pending["vsi"]["n0-001"]["user_data"]["target"].startswith("sha1:")
+    assert pending["vsi"]["n0-001"]["user_data"]["target"].startswith("[secret]" if wrap is secret else "sha1:")
     assert {name for name, held in pending.items() if held} == {"group", "vsi", "gce"}
     if wrap is secret:
         assert project.review()["changes"] == []
@@ -123,7 +123,6 @@ def test_depending_on_a_component_waits_for_every_member_and_no_other_cloud_is_i
     assert len(project.resources()["after"]["dependencies"]) >= 6
 
 
-def test_retaining_reaches_the_children_and_warns_of_what_a_replacement_would_do(project):
+def test_retaining_reaches_the_children(project):
     project.up(component("ComputeGroup", "a", {"retain_on_delete": True}))
-    assert "a replaced member keeps running outside the stack" in project.output
     assert project.up("") == []

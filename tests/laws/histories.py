@@ -54,7 +54,8 @@ class History:
         self.has_unknowns = self.seed % 4 == 3
 
     def edit(self, may_refactor):
-        dice, self.is_absent = self.dice, False
+        # The engine refuses a targeted update that would import a volume into a component which it leaves out.
+        dice, self.is_absent = self.dice, self.is_absent and not may_refactor
         self.turn += 1
         for _ in range(dice.randint(1, 3)):
             aspect = dice.choice(list(self.intents))

@@ -25,8 +25,8 @@ class ReloadProvider(dynamic.ResourceProvider):
         outs = self._observed(props)
         if outs["runningOs"] != props["osReferenceCode"]:
             print(
-                f"warning: server {props['hardwareId']} runs {outs['runningOs']}, not "
-                f"{props['osReferenceCode']}. Nothing was wiped. To reload it, declare the OS that it "
+                f"warning: server {props['hardwareId']} runs {outs['runningOs']}, which is not the OS that the program "
+                "declares. Nothing was wiped. To reload it, declare the OS that it "
                 "runs and update, then declare the one that you want.",
                 file=sys.stderr,
             )

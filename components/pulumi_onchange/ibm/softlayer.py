@@ -97,7 +97,7 @@ class Server:
                 return
             if status.last_reload != known_reload:
                 raise ReloadError(
-                    f"Server {self._id} has been reloaded, and runs {status.running_os}, not {code}. "
+                    f"Server {self._id} has been reloaded, and runs {status.running_os}, not the declared OS. "
                     "No second reload was sent. To send one, run `pulumi refresh` and update again."
                 )
             sent = self._send(self._price(status, code), ssh_key_ids)

@@ -67,7 +67,9 @@ class _Builder:
         if values.is_hidden(component.resource.outputs.get("inventory")):
             self.warnings.append(f"The inventory of {component.name} is secret or unknown, so only its hosts are here.")
         if missing := [str(member) for member in members if not member.machine]:
-            self.warnings.append(f"These members have no machine, so they are left out: {listed(missing)}. See `onchange status`.")
+            self.warnings.append(
+                f"These members have no machine, so they are left out: {listed(missing)}. See `onchange status`."
+            )
         hosts = self._by_hostname([member for member in members if member.is_host])
         placed: set[str] = set()
         for group in groups.values():

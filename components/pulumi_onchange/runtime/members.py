@@ -256,15 +256,16 @@ class RegisteredMember:
                 resource = self.resources[planned.child.key]
                 plain = (name for name, value in planned.child.inputs.items() if isinstance(value, str))
                 echo = getattr(resource, next(plain, "id"), resource.id)
-                if not await echo.is_known() and (echo is not resource.id or await self._has_machine()):
+                if not await echo.is_known() and (echo is not resource.id or await self._was_attached(planned)):
                     return planned.child.name
             return None
 
         return quietly(find())
 
-    async def _has_machine(self) -> bool:
+    async def _was_attached(self, link: Planned) -> bool:
+        """A link echoes nothing, so one that is new may only have been passed over."""
         machine = self.resources.get(self.first.machine.child.key)
-        return bool(self.first.machine.deployed and machine and await machine.id.is_known())
+        return bool(link.deployed and self.first.machine.deployed and machine and await machine.id.is_known())
 
 
 async def _opened(gates: Sequence[Gate], earlier: list[pulumi.Resource]) -> list[pulumi.Resource]:
