@@ -46,7 +46,7 @@ def test_a_roll_lets_a_job_finish_stays_within_the_limit_and_resumes_every_node(
                 down = {node for node in NODES if states[node] not in ("idle", "mixed")}
                 most_down = max(most_down, len(down))
                 assert {node for node in NODES if node not in active} <= down
-                # The job holds one slot until both other nodes have had theirs, so a roll in fixed batches would never end.
+                # The job holds one slot until both other nodes have had theirs, so batches would never end.
                 if down == {"hpc-c0"} and all(guests[node] != before[node].id for node in NODES[1:]):
                     (slurm.folder / "enough").touch()
                 time.sleep(0.5)

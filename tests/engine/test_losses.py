@@ -241,7 +241,7 @@ def test_a_failed_build_whose_networks_nova_still_lists_stops_the_update_and_the
     project.pulumi("stack", "import", input=json.dumps(state))
 
     assert project.fails(saying="a-n0 failed to build") == []
-    advice = project.output.rpartition("replace it yourself: pulumi up ")[2].splitlines()[0]
+    advice = project.output.rpartition("To replace it, run: pulumi up ")[2].splitlines()[0]
     assert project.up(flags=shlex.split(advice)).of("a-n0") == ["delete", "create"]
     assert project.cloud.broken() == []
 
