@@ -43,8 +43,7 @@ def test_a_node_moves_to_another_group_with_its_server_and_volumes(project):
     project.cloud.faults = {("update", "gpu-n1")}
     assert project.up(*program("n1", **moved, flavors={"n1": "large"}), status="failure") == []
     project.cloud.faults = set()
-    assert project.up() == []
-    assert "The cloud does not have flavor on gpu-n1 as declared" in project.output
+    assert project.fails(saying="The cloud does not have the flavor_name of gpu-n1 as the program declares") == []
     assert project.up().actions() == {"gpu-n1": ["restart"]}
     assert project.resources()["gpu-n1"]["id"] == before
 
