@@ -19,7 +19,7 @@ demo: setup
 	@$(BIN)/python -m tools.demo
 
 test: setup
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	tools=$$($(BIN)/python -m real.toolchain --recent) && PATH="$$tools:$$PATH" $(BIN)/pytest --numprocesses 4 --dist worksteal
 
 test-current: setup
 	tools=$$($(BIN)/python -m real.toolchain) && PATH="$$tools:$$PATH" $(MAKE) test

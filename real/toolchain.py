@@ -1,6 +1,7 @@
 """Builds today's Pulumi CLI and the real OpenStack provider from pinned Go modules, into the user's cache.
 
 `python -m real.toolchain` prints the folder to put first on PATH. With `--oldest`, it is that of CLI 3.125.
+With `--recent`, it is that of the CLI on PATH if everything works there, and nothing is built then.
 """
 
 import fcntl
@@ -11,7 +12,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import semver
+
 from pulumi_onchange.common.errors import ToolError
+from pulumi_onchange.common.versions import RECENT_CLI
 from pulumi_onchange.toolchain import cache_dir, cached, conda_prefix
 
 from .progress import step
@@ -75,7 +79,21 @@ def oldest_bin_folder() -> Path:
 
 def bin_folder() -> Path:
     """Today's CLI, a Python host and the OpenStack plugin, side by side."""
-    programs = [cli(), openstack_plugin(), *(oldest_bin_folder() / name for name in _PYTHON_HOST)]
+    return _with_a_python_host(cli(), openstack_plugin())
+
+
+def recent_bin_folder() -> Path:
+    if found := shutil.which("pulumi"):
+        version = subprocess.run([found, "version"], capture_output=True, text=True, check=True).stdout
+        if semver.Version.parse(version.strip().removeprefix("v")) >= RECENT_CLI:
+            return Path(found).parent
+    if not shutil.which("go"):
+        sys.exit(f"Put Pulumi CLI {RECENT_CLI} or newer on PATH, or Go 1.26 or newer to build it with.")
+    return _with_a_python_host(cli())
+
+
+def _with_a_python_host(*built: Path) -> Path:
+    programs = [*built, *(oldest_bin_folder() / name for name in _PYTHON_HOST)]
 
     def gather(folder: Path) -> None:
         for program in programs:
@@ -86,4 +104,4 @@ def bin_folder() -> Path:
 
 
 if __name__ == "__main__":
-    print(oldest_bin_folder() if sys.argv[1:] == ["--oldest"] else bin_folder())
+    print({"": bin_folder, "--oldest": oldest_bin_folder, "--recent": recent_bin_folder}[" ".join(sys.argv[1:])]())

@@ -9,6 +9,7 @@ import semver
 from hypothesis import settings
 
 from pulumi_onchange import toolchain
+from pulumi_onchange.common.versions import RECENT_CLI
 from pulumi_onchange.sandbox.session import open_sandbox
 
 pytest.register_assert_rewrite("tests.project")
@@ -32,7 +33,9 @@ def python_for_programs():
 
 
 @pytest.fixture
-def sandbox(tmp_path, python_for_programs):
+def sandbox(request, tmp_path, python_for_programs, is_recent):
+    if not (is_recent or request.node.get_closest_marker("floor")):
+        pytest.fail(f"This test needs Pulumi CLI {RECENT_CLI} or newer on PATH. `make test` sees to that.")
     with open_sandbox(tmp_path / "sandbox") as box:
         box.env["PULUMI_PYTHON_CMD"] = python_for_programs
         yield box
@@ -50,19 +53,10 @@ def other_project(tmp_path, sandbox):
 
 
 @pytest.fixture(scope="session")
-def cli_version():
+def is_recent():
+    """Only a test that is marked `floor` has a use for this, and it asserts something at both levels."""
     version = subprocess.run([toolchain.pulumi(), "version"], capture_output=True, text=True, check=True).stdout
-    return semver.Version.parse(version.strip().removeprefix("v"))
-
-
-@pytest.fixture(scope="session")
-def has_triggers(cli_version):
-    return cli_version >= "3.226.0"
-
-
-@pytest.fixture(scope="session")
-def has_hooks(cli_version):
-    return cli_version >= "3.182.0"
+    return semver.Version.parse(version.strip().removeprefix("v")) >= RECENT_CLI
 
 
 @pytest.fixture(scope="session")

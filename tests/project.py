@@ -55,8 +55,6 @@ class Project:
     def __init__(self, folder, sandbox, stack="dev"):
         self.folder, self.sandbox, self.stack, self.cloud = folder, sandbox, stack, sandbox.cloud
         self.env = sandbox.env | {"PULUMI_SKIP_CONFIRMATIONS": "true", "PULUMI_STACK": stack}
-        # The state is written once, at the end, which is quicker.
-        self.env["PULUMI_SKIP_CHECKPOINTS"] = "true"
         self.env["PYTHONPATH"] += f":{ROOT / 'tests' / 'no_plugins'}"
         self.report = self.output = None
         self._deployed = False
@@ -70,10 +68,6 @@ class Project:
         shutil.copytree(ROOT / "stacks", folder / "stacks", dirs_exist_ok=True)
         shutil.copy(ROOT / "Pulumi.yaml", folder)
         return cls(folder, sandbox, stack)
-
-    def keep_checkpoints(self):
-        """As a user has it. Recovery needs that, and so does a first update that reads the state."""
-        del self.env["PULUMI_SKIP_CHECKPOINTS"]
 
     def start_python_afresh(self):
         """As a user has it, with no SDK imported beforehand."""

@@ -37,7 +37,7 @@ def main() -> None:
     random.Random(0).shuffle(lengths)
     drains = {f"n{index}": seconds for index, seconds in enumerate(lengths)}
     with examples() as bench:
-        if not bench.has_hooks():
+        if not bench.has_recent_cli():
             print(f"The rollout was not measured. {NO_HOOKS}")
             return
         for node, seconds in drains.items():

@@ -63,7 +63,7 @@ def _review(bench: Workbench, stack: str) -> None:
 
 
 def _drain(bench: Workbench) -> None:
-    if bench.has_hooks():
+    if bench.has_recent_cli():
         console.print("\n[bold]$ pulumi up[/]")
         entries = demo_drain.on_the_engine(bench)
     else:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import semver
 
-from pulumi_onchange.runtime.engine import HOOKS_CLI
+from pulumi_onchange.common.versions import RECENT_CLI
 from pulumi_onchange.sandbox.session import Sandbox, open_sandbox
 
 ROOT = Path(__file__).parent.parent
 PACK = ROOT / "policy"
 NO_HOOKS = (
-    f"A rollout needs Pulumi CLI {HOOKS_CLI} or newer, and this one is older. Put a newer one on PATH. With Go "
+    f"A rollout needs Pulumi CLI {RECENT_CLI} or newer, and this one is older. Put a newer one on PATH. With Go "
     'installed, this builds one: export PATH="$(.venv/bin/python -m real.toolchain):$PATH"'
 )
 
@@ -35,8 +35,8 @@ class Workbench:
             )
         return done.stdout
 
-    def has_hooks(self) -> bool:
-        return semver.Version.parse(self.run("pulumi", "version").strip().removeprefix("v")) >= HOOKS_CLI
+    def has_recent_cli(self) -> bool:
+        return semver.Version.parse(self.run("pulumi", "version").strip().removeprefix("v")) >= RECENT_CLI
 
     def up(self, stack: str) -> list[dict[str, str]]:
         """Updates under the pack, and gives what the clouds did."""

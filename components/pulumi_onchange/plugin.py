@@ -1,6 +1,7 @@
 """Serves the components to programs in any language."""
 
 import asyncio
+import inspect
 import json
 import re
 import sys
@@ -48,7 +49,8 @@ def as_written(value: Any) -> Any:
 
 class Provider(ComponentProvider):
     def __init__(self) -> None:
-        Analyzer.get_docstring = docstring  # type: ignore[assignment]
+        if len(inspect.signature(_own_docstring).parameters) == len(inspect.signature(docstring).parameters):
+            Analyzer.get_docstring = docstring  # type: ignore[assignment]
         super().__init__(list(COMPONENTS), "onchange", None, __version__)
         self._is_mending = False
         schema = json.loads(self.schema or "")

@@ -12,6 +12,8 @@ from pulumi.provider.server import ComponentInitError, ProviderServicer
 from pulumi.runtime.proto import ConstructRequest, ConstructResponse, provider_pb2_grpc
 from pulumi.runtime.stack import wait_for_rpcs
 
+from .runtime.sdk_patches.sdk_internals import require_known
+
 _THREADS = 1024
 
 
@@ -30,6 +32,10 @@ async def listen(provider: Provider, engine_address: str, respelt: Callable[[str
 
 class _Servicer(ProviderServicer):
     def __init__(self, provider: Provider, engine_address: str, respelt: Callable[[str], str]) -> None:
+        # An override that the SDK no longer calls would let a failed check go unseen.
+        require_known(vars(ProviderServicer).get("_construct"), "self", "request", "context")
+        require_known(vars(ProviderServicer).get("_construct_response"), "self", "result")
+        require_known(vars(ProviderServicer).get("_construct_options"), "request")
         super().__init__(provider, [], engine_address)
         self._respelt = respelt
         self._constructor = asyncio.Lock()

@@ -14,20 +14,16 @@ def test_servers_made_outside_are_adopted_undisturbed_and_then_live_like_any_oth
         "cinder": {"volume_backed": True, "root_volume_size": 1},
     }
 
-    def group(name, importing=False, **edit):
-        import_ids = {"import_ids": {"0": ids[name]}} if importing else {}
-        return trial.group(name, adopted=["0"], **disks[name], **import_ids, **edit)
+    def group(name, **edit):
+        return trial.group(name, existing={"0": ids[name]}, **disks[name], **edit)
 
     first = cloud.servers()
     wipe = {"image_id": cloud.image_id("image-b"), "on_change": {"image": "in_place"}}
     for field, edit in {"image": wipe, "flavor": {"flavor": "large"}}.items():
-        trial.stack.write(group("local", importing=True, **edit))
+        trial.stack.write(group("local", **edit))
         refused = trial.up(PACK, fails=True)
         assert field in trial.stack.output
         assert (refused.effects, refused.after) == ({}, first)
-
-    imported = trial.deploy(*(group(name, importing=True) for name in ids))
-    assert (imported.effects, imported.after) == ({}, first)
 
     taken_over = trial.deploy(*map(group, ids))
     assert taken_over.effects == {}

@@ -58,7 +58,10 @@ REFUSALS = {
         ({"rollout": {"drain": "kubectl drain"}}, "rollout.drain: should be a valid list"),
         ({"rollout": {"ready": []}}, "rollout.ready: names no program"),
         ({"rollout": {"ready": ["true"], "timeout_seconds": 0}}, "more than 0"),
-        ({"import_ids": {"n0": {"server": "s", "ports": {"net": "p"}}}}, "adopted: must list n0"),
+        (
+            {"import_ids": {"n0": {"server": "s", "ports": {"net": "p"}}}},
+            "import_ids: is not an argument. Remove it, and give the ids of adopted machines in `existing`.",
+        ),
     ],
     "GkeNodePool": [
         (
@@ -73,7 +76,7 @@ REFUSALS = {
         ({"version": 1.33}, "put it in quotes"),
         ({"autoscaling": {"min_node_count": 3, "max_node_count": 2}}, "max_node_count: must be at least 3."),
         ({"name": "Pool"}, "not a valid name"),
-        ({"import_id": "id"}, "adopted: must be true"),
+        ({"adopted": True}, "adopted: is not an argument. Remove it, and give the ids"),
     ],
     "VsiSet": [
         ({"vsi_per_subnet": False}, "vsi_per_subnet: must be a number, not true or false."),
@@ -95,7 +98,14 @@ REFUSALS = {
         ({"metadata": {"user-data": "#!/bin/sh date\n\nreboot\n"}}, "has its commands on the #! line"),
         ({"reserve_internal_ip": True}, "subnetwork: is needed"),
     ],
-    "BareMetalServer": [({"import_id": "db-1"}, "numeric hardware id"), ({"os_code": "x"}, "is not an argument")],
+    "BareMetalServer": [
+        ({"existing": "db-1"}, "numeric hardware id"),
+        ({"os_code": "x"}, "is not an argument"),
+        ({"import_id": "1"}, "in `existing`"),
+    ],
+    "SlurmCluster": [
+        ({"control": {"flavor": "small", "adopted": True}}, "control.adopted: is not a known key. Remove")
+    ],
 }
 
 

@@ -12,7 +12,7 @@ from tools.workbench import examples
 NOT_RUN_HERE = ("make ", "pip install ", "onchange policy publish ", "pulumi package add ", "pulumi policy enable ")
 
 
-def test_every_program_deploys_under_the_pack(project, other_project, has_hooks):
+def test_every_program_deploys_under_the_pack(project, other_project):
     other_project.up(
         raw(
             "openstack.networking.Port",
@@ -25,7 +25,6 @@ def test_every_program_deploys_under_the_pack(project, other_project, has_hooks)
     )
     ids = {name: state["id"] for name, state in other_project.resources().items()}
     programs = [program for page in sorted(PAGES) for program in blocks(page, "python")]
-    programs = [program for program in programs if has_hooks or '"rollout"' not in program]
     text = "\n".join(f"exec({program!r}, {{}})" for program in programs)
     (project.folder / "__main__.py").write_text(
         text.replace("SERVER_ID", ids["server"]).replace("PORT_ID", ids["port"])

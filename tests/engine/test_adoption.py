@@ -1,16 +1,17 @@
-"""Importing what exists replaces nothing, neither at the import nor once the ids are removed."""
+"""Importing what exists replaces nothing, neither at the import nor afterwards."""
+
+import shlex
 
 import pytest
 
 from tests.samples import CLOUD_CONFIG, component, raw, raw_gce, raw_pool, raw_server, ref
 
 
-def adopt(project, kind, settings, adopted, **ids):
-    assert project.deploy(component(kind, **settings, adopted=adopted, **ids), pack=True) == []
-    assert "Remove import_id" in project.output
-    assert project.up(flags=["--refresh"]) == []
-    settled = project.deploy(component(kind, **settings, adopted=adopted), pack=True)
-    assert {entry["action"] for entry in settled} <= {"update"}
+def adopt(project, kind, settings, existing):
+    journal = project.deploy(component(kind, **settings, existing=existing), pack=True)
+    assert {entry["action"] for entry in journal} <= {"update", "create"}
+    assert [entry for entry in journal if entry["action"] == "create" and "Associate" not in entry["type"]] == []
+    assert project.up(component(kind, **settings), flags=["--refresh"]) == []
 
 
 def ids_of(project):
@@ -34,23 +35,24 @@ def test_a_server_with_its_port_and_volume(project, other_project):
     node = {"server": old["server"], "ports": {"net": old["port"]}, "volumes": {"data": old["data"]}}
     settings = {"extra_volumes": {"data": {"size": 10}}, "security_group_ids": ["web"]}
     settings["floating_ips"] = {"n0": "203.0.113.1"}
-    project.up(component("ComputeGroup", **settings, adopted=["n0"], import_ids={"n0": node}))
-    assert all(state.get("retainOnDelete") for state in project.resources().values() if "onchange:" in state["urn"])
-    adopt(project, "ComputeGroup", settings, ["n0"], import_ids={"n0": node})
+    settings["on_change"] = {"user_data": "ignore"}
+    adopt(project, "ComputeGroup", settings, {"n0": node})
     assert ids_of(project)["a-n0"] == old["server"]
     assert project.pending() == {}
-    assert project.up(component("ComputeGroup", **settings, adopted=["n0"], user_data=CLOUD_CONFIG)) == []
+    assert project.up(component("ComputeGroup", **settings, user_data=CLOUD_CONFIG)) == []
     assert list(project.pending()["n0"]) == ["user_data"]
     for networks in (
         [{"name": "net", "network_id": "net-2"}],
         [{"name": n, "network_id": "net-1"} for n in ("net", "b")],
     ):
-        line = component("ComputeGroup", **settings, adopted=["n0"], networks=networks, floating_ip_network="net")
-        assert project.fails(line, saying="take n0 out of `adopted` to replace it") == []
+        line = component("ComputeGroup", **settings, networks=networks, floating_ip_network="net")
+        assert project.fails(line, saying="cannot change on a-n0, which was adopted") == []
 
-    project.deploy(component("ComputeGroup", **settings, adopted=["n0"], image_id="image-2"))
-    assert project.deploy(component("ComputeGroup", **settings, image_id="image-2")) == []
+    advice = shlex.split(project.output.rpartition("first replace the server: pulumi up ")[2].splitlines()[0])
+    assert project.up(component("ComputeGroup", **settings), flags=advice).of("a-n0") == ["delete", "create"]
     assert (ids_of(project)["a-n0-net"], project.pending()) == (old["port"], {})
+    project.up(line)
+    assert len(project.live("a-n0")["networks"]) == 2
 
 
 @pytest.mark.floor
@@ -62,18 +64,20 @@ def test_an_import_that_would_disturb_a_machine_is_refused_and_names_each_field(
     )
     old = ids_of(other_project)
     ids = {"n0": {"server": old["server"], "ports": {"net": old["port"]}}}
-    line = component("ComputeGroup", adopted=["n0"], import_ids=ids, on_change={"image": "in_place"})
-    assert project.fails(line, saying="image: is image-0 on a-n0 and image-1 here, so it would be wiped") == []
-    assert "flavor: is tiny" in project.output and "key_pair: is old on a-n0 and not set here" in project.output
-    line = component("GkeNodePool", "p", adopted=True, import_id=old["pool"], node_config={"machine_type": "new"})
-    assert project.fails(line, saying="machine: is old on p and new here, so it would be rolled") == []
+    line = component("ComputeGroup", existing=ids, on_change={"image": "in_place"})
+    assert (
+        project.fails(line, saying="image: is image-0 on a-n0 but image-1 in the program, so a-n0 would be wiped") == []
+    )
+    assert "flavor: is tiny" in project.output and "key_pair: is old on a-n0 but not set" in project.output
+    line = component("GkeNodePool", "p", existing=old["pool"], node_config={"machine_type": "new"})
+    assert project.fails(line, saying="machine: is old on p but new in the program, so p would be rolled") == []
 
 
 def test_a_pool_keeps_its_name_until_it_is_replaced(project, other_project):
     other_project.up(raw_pool("old", name="legacy", node_count=3))
-    adopt(project, "GkeNodePool", {"node_count": 3}, True, import_id=ids_of(other_project)["old"])
+    adopt(project, "GkeNodePool", {"node_count": 3}, ids_of(other_project)["old"])
     assert project.live("a")["name"] == "legacy"
-    journal = project.deploy(component("GkeNodePool", adopted=True, node_config={"spot": True}), pack=True)
+    journal = project.deploy(component("GkeNodePool", node_config={"spot": True}), pack=True)
     assert journal.of("a") == ["create", "delete"]
 
 
@@ -95,7 +99,7 @@ def test_a_vsi_with_its_addresses_and_volume(project, other_project):
     old = ids_of(other_project)
     ids = {"instance": old["vsi"], "network_interface": old["vni"], "reserved_ip": old["ip"], "floating_ip": old["fip"]}
     settings = {"volumes": {"data": {"capacity": 10}}, "floating_ip": True, "user_data": CLOUD_CONFIG}
-    adopt(project, "VsiSet", settings, ["n0-001"], import_ids={"n0-001": ids | {"volumes": {"data": old["data"]}}})
+    adopt(project, "VsiSet", settings, {"n0-001": ids | {"volumes": {"data": old["data"]}}})
     assert ids_of(project)["a-n0-001"] == old["vsi"]
 
 
@@ -110,7 +114,7 @@ def test_a_gce_instance_with_its_disk_and_its_script_byte_for_byte(project, othe
     old = ids_of(other_project)
     ids = {"n0": {"instance": old["old"], "disks": {"data": old["disk"]}}}
     settings = {"startup_script": script, "data_disks": {"data": {"size": 10, "names": {"n0": "olddata"}}}}
-    project.write(component("GceInstanceSet", **settings, spot=True, adopted=["n0"], import_ids=ids))
+    project.write(component("GceInstanceSet", **settings, spot=True, existing=ids))
     project.pulumi("preview", status="failure")
-    assert project.output.count("so it would be replaced once") >= 2
-    adopt(project, "GceInstanceSet", settings | {"user_data_exact": True}, ["n0"], import_ids=ids)
+    assert project.output.count("so a-n0 would be replaced") >= 2
+    adopt(project, "GceInstanceSet", settings | {"user_data_exact": True}, ids)

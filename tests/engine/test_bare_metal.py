@@ -1,5 +1,7 @@
 """The real SoftLayer client, against the sandbox's loopback API."""
 
+import re
+
 from pulumi_onchange.sandbox.clouds.ibm.softlayer import API_KEY
 from tests.samples import component, raw_bare_metal
 
@@ -26,7 +28,7 @@ def test_creating_refreshing_and_destroying_never_reload_and_no_credential_reach
 def test_an_adopted_server_with_another_os_is_reported_and_not_wiped(project, other_project):
     monthly = {"hostname": "a", "hourly_billing": False, "network_speed": 1000, "ssh_key_ids": [7], **ROCKY}
     other_project.up(raw_bare_metal("a", **monthly))
-    adopt = {"import_id": other_project.resources()["a"]["id"], "ssh_key_ids": [7]}
+    adopt = {"existing": other_project.resources()["a"]["id"], "ssh_key_ids": [7]}
     assert project.deploy(server(**adopt)) == []
     assert "runs ROCKY_9_64, not UBUNTU_22_64. Nothing was wiped." in project.output
     assert project.deploy(server(**adopt, **ROCKY)) == []
@@ -76,8 +78,8 @@ def test_hardware_is_cancelled_only_when_that_is_allowed(project):
 def test_correcting_a_wrong_id_cancels_nothing(project, other_project):
     other_project.up(raw_bare_metal("a"), raw_bare_metal("payroll"))
     ids = {name: state["id"] for name, state in other_project.resources().items()}
-    assert project.fails(server(import_id=ids["payroll"]), saying="If the imported id is right") == []
-    assert project.up(server(import_id=ids["a"])) == []
+    assert project.fails(server(existing=ids["payroll"]), saying="If the imported id is right") == []
+    assert project.fails(server(existing=ids["a"]), saying=f"the stack manages {ids['payroll']}") == []
+    project.run("sh", "-c", re.search("`(pulumi state delete .*?)`", project.output)[1])
+    assert project.up() == []
     assert project.resources()["a"]["id"] == ids["a"]
-    assert project.up(server()) == []
-    assert not project.resources()["a"].get("retainOnDelete")

@@ -30,7 +30,6 @@ def all_at_once(project, operation, names):
 @pytest.mark.floor
 @pytest.mark.parametrize("kind", FLEETS)
 def test_an_image_that_cannot_be_built_takes_one_of_six_down_however_often_it_is_tried(project, kind):
-    project.keep_checkpoints()
     names = [machine(kind, member=node) for node in NODES]
     project.up(component(kind, **members(kind, NODES)))
     project.cloud.faults = {("create", name) for name in names}
@@ -45,9 +44,8 @@ def test_an_image_that_cannot_be_built_takes_one_of_six_down_however_often_it_is
 @pytest.mark.parametrize(
     ("kind", "more"), [*((kind, {}) for kind in FLEETS), ("ComputeGroup", {"rollout": {"budget": "b"}})]
 )
-def test_new_members_and_harmless_edits_go_at_once(project, has_hooks, kind, more):
+def test_new_members_and_harmless_edits_go_at_once(project, kind, more):
     names = [machine(kind, member=node) for node in NODES[:3]]
-    more = more if has_hooks else {}
     creates = all_at_once(project, "create", names)
     project.up(component(kind, **members(kind, NODES[:3]), **more))
     updates = all_at_once(project, "update", names)

@@ -67,30 +67,27 @@ def test_a_hostname_in_another_case_is_pending(project):
     assert project.pending() == {"a": {"hostname": {"current": "db-1", "target": "DB-1"}}}
 
 
-def test_hooks_and_replace_with_reach_the_machines(project, has_hooks):
+def test_hooks_and_replace_with_reach_the_machines(project):
     def program(cidr):
         hooks = Code("pulumi.ResourceHookBinding(before_create=[lambda a: pulumi.log.warn(f'hook for {a.name}.')])")
         opts = {"hooks": hooks, "replace_with": Code("[made['first'].servers['n0']]")}
         return component("ComputeGroup", "first", key_pair=cidr), component("ComputeGroup", "a", opts)
 
-    if not has_hooks:
-        assert "a-n0" not in project.fails(*program("one"), saying="does not support").actions()
-        return
     project.up(*program("one"))
     assert "hook for a-n0." in project.output
     assert project.up(*program("two")).of("a-n0") == ["delete", "create"]
 
 
-def test_attest_takes_a_replacement_trigger(project, has_triggers):
+def test_attest_takes_a_replacement_trigger(project):
     transform = "pulumi.runtime.register_resource_transform(lambda a: pulumi.ResourceTransformResult(a.props, a.opts))"
 
     def program(key):
-        intents = {"ssh_keys": "replace" if has_triggers else "ignore"}
+        intents = {"ssh_keys": "replace"}
         return transform, "onchange.attest()", component("VsiSet", ssh_key_ids=[secret(key)], on_change=intents)
 
     project.up(*program("key-1"))
     journal = project.up(*program("key-2"), flags=["--policy-pack", project.pack])
-    assert journal.of("a-n0-001") == ["delete", "create"] * has_triggers
+    assert journal.of("a-n0-001") == ["delete", "create"]
     assert "key-2" not in project.pulumi("stack", "export")
 
 

@@ -90,7 +90,7 @@ def test_a_new_os_plans_nothing_on_a_raw_imported_server_but_reloads_ours(projec
     project.pulumi("preview", "--expect-no-changes")
 
     ours = Project.example(tmp_path / "example", sandbox, "bare-metal")
-    ours.edit_config("fixed_config_preset: 1U_4210S_384GB_2X4TB_RAID_1", f'import_id: "{hardware}"')
+    ours.edit_config("fixed_config_preset: 1U_4210S_384GB_2X4TB_RAID_1", f'existing: "{hardware}"')
     assert ours.deploy(pack=True) == []
     ours.edit_config("UBUNTU_22_64", "UBUNTU_24_64")
     assert ours.review()["verdict"] == "1 disk wiped"

@@ -92,6 +92,7 @@ def test_changing_an_intent_disturbs_nothing(project, kind):
     assert project.deploy(*program(1)) == []
 
 
+@pytest.mark.floor
 @pytest.mark.parametrize(
     ("kind", "aspect", "edit", "done"),
     [
@@ -99,13 +100,13 @@ def test_changing_an_intent_disturbs_nothing(project, kind):
         ("BareMetalServer", "os", {"os_reference_code": "ROCKY_9_64"}, REPLACED_NEW_FIRST),
     ],
 )
-def test_a_hidden_diff_replaces_or_the_engine_is_called_too_old(project, has_triggers, kind, aspect, edit, done):
+def test_a_hidden_diff_replaces_or_the_engine_is_called_too_old(project, is_recent, kind, aspect, edit, done):
     intent = {"on_change": {aspect: "replace"}}
-    if has_triggers:
+    if is_recent:
         project.up(component(kind, **intent))
         assert project.deploy(component(kind, **intent, **edit), pack=True).actions() == {machine(kind): done}
     else:
-        assert project.fails(component(kind, **intent), saying="needs Pulumi CLI 3.226.0 or newer") == []
+        assert project.fails(component(kind, **intent), saying="needs Pulumi CLI 3.260.0 or newer") == []
 
 
 def test_a_new_or_replaced_member_gets_the_target_of_an_ignored_change(project):

@@ -39,7 +39,7 @@ def test_a_transform_that_changes_nothing_changes_nothing(project):
 
 
 @pytest.mark.floor
-def test_making_a_provider_explicit_replaces_nothing(project, has_hooks):
+def test_making_a_provider_explicit_replaces_nothing(project, is_recent):
     def program(opts):
         return (
             "mine = ibm.Provider('mine')",
@@ -49,10 +49,10 @@ def test_making_a_provider_explicit_replaces_nothing(project, has_hooks):
 
     project.up(*program({}))
     explicit = program({"providers": Code("[mine]")})
-    if has_hooks:
+    if is_recent:
         assert project.up(*explicit) == []
     else:
-        assert project.fails(*explicit, saying="opts.provider: is not the one that made these machines") == []
+        assert project.fails(*explicit, saying="opts.provider: needs Pulumi CLI 3.260.0 or newer") == []
 
 
 def test_a_volume_that_the_stack_made_is_only_attached_once_it_is_retained(project):
@@ -143,7 +143,7 @@ def test_a_pool_is_not_replaced_old_first_for_the_stacks_autonaming(project):
     project.pulumi("config", "set", "--path", "pulumi:autonaming.mode", "verbatim")
     assert project.up(program(True, {"team": "a"})).of("a") == ["update"]
     for spot in (False, None):
-        assert project.fails(program(spot, {"team": "a"}), saying="deleted before its successor is made") == []
+        assert project.fails(program(spot, {"team": "a"}), saying="before it creates the new one") == []
     advice = yaml.safe_load(project.output.rpartition("in the stack's config: ")[2].splitlines()[0])
     file = project.folder / "Pulumi.dev.yaml"
     settings = yaml.safe_load(file.read_text())
@@ -220,7 +220,6 @@ def test_a_failed_build_is_replaced_but_a_failed_update_is_not(project):
 
 
 def test_a_failed_build_is_not_taken_for_deployed_after_a_refresh(project):
-    project.keep_checkpoints()
     project.cloud.faults = {("unready", "a-n0")}
     project.up(component("ComputeGroup"), status="failure")
     project.cloud.faults = set()
@@ -230,7 +229,6 @@ def test_a_failed_build_is_not_taken_for_deployed_after_a_refresh(project):
 
 
 def test_a_failed_build_whose_networks_nova_still_lists_stops_the_update_and_the_advice_mends_it(project):
-    project.keep_checkpoints()
     project.cloud.faults = {("unready", "a-n0")}
     project.up(component("ComputeGroup"), status="failure")
     project.cloud.faults = set()
@@ -250,7 +248,7 @@ def test_bare_metal_is_not_ordered_twice(project):
     project.cloud.faults = {("timeout", "a")}
     project.up(component("BareMetalServer"), status="failure")
     project.cloud.faults = set()
-    assert project.fails(saying="give its id as import_id") == []
+    assert project.fails(saying="give its id as `existing`") == []
 
 
 def test_a_raw_association_is_not_deleted_from_under_ours(project):

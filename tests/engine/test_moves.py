@@ -13,7 +13,6 @@ def group(name, nodes, size=10, opts=None, **more):
 
 
 def adopt_into_a(project, node):
-    project.keep_checkpoints()
     project.up(
         raw("openstack.networking.Port", "port", network_id="net-1"),
         raw("openstack.blockstorage.Volume", "data", size=10),
@@ -133,7 +132,6 @@ def test_a_new_member_does_not_inherit_the_record_of_one_whose_disk_had_the_same
         disks = {"data": {"size": 10}}
         return component("GceInstanceSet", nodes=list(nodes), startup_script="date\n", data_disks=disks, **more)
 
-    project.keep_checkpoints()
     attached = [{"source": ref("disk", "self_link"), "device_name": "data"}]
     project.up(
         raw("gcp.compute.Disk", "disk", name="a-n1-data", zone="europe-west4-a", type="pd-balanced", size=10),
@@ -160,7 +158,6 @@ def test_a_move_out_of_a_half_renamed_component_may_not_forget_a_volume(project)
 
 @pytest.mark.parametrize(("kind", "machine"), [("GkeNodePool", raw_pool), ("BareMetalServer", raw_bare_metal)])
 def test_a_component_that_is_one_adopted_machine_can_be_renamed(project, kind, machine):
-    project.keep_checkpoints()
     project.up(machine("old"))
     hostname = {"hostname": "old"} if kind == "BareMetalServer" else {}
     project.up(component(kind, "a", moved_from=project.resources()["old"]["urn"], **hostname))

@@ -6,7 +6,7 @@ from tests.samples import component, raw_server
 
 
 @pytest.mark.floor
-def test_a_replacement_takes_a_nested_ignore_as_the_engine_does_and_pending_is_true(project, cli_version):
+def test_a_replacement_takes_a_nested_ignore_as_the_engine_does_and_pending_is_true(project, is_recent):
     def program(n):
         root = [{"uuid": f"image-{n}", "source_type": "image", "destination_type": "volume"}]
         config = {"machine_type": f"type-{n}", "spot": n == 2}
@@ -17,7 +17,7 @@ def test_a_replacement_takes_a_nested_ignore_as_the_engine_does_and_pending_is_t
 
     project.up(*program(1))
     assert project.deploy(*program(2)).actions() == {"raw": ["create", "delete"], "a": ["create", "delete"]}
-    is_carried_over = cli_version < "3.249.0"
+    is_carried_over = not is_recent
     assert project.live("raw")["blockDevices"][0]["uuid"] == ("image-1" if is_carried_over else "image-2")
     assert project.live("a")["nodeConfig"]["machineType"] == ("type-1" if is_carried_over else "type-2")
     assert project.pending() == (

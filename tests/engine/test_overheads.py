@@ -28,3 +28,9 @@ def test_an_update_with_no_edit_leaves_every_input_as_it_is_stored(project):
     before = {name: resource.get("inputs") for name, resource in project.resources().items()}
     project.up()
     assert before.items() <= {name: resource.get("inputs") for name, resource in project.resources().items()}.items()
+
+
+@pytest.mark.parametrize("part", ["_callbacks._CallbackServicer._resource_options", "stack.run_in_stack"])
+def test_an_sdk_that_lacks_a_part_that_safety_rests_on_is_refused(project, part):
+    lines = "import pulumi.runtime._callbacks", f"del pulumi.runtime.{part}", component("ComputeGroup")
+    assert project.fails(*lines, saying="differs from those that pulumi-onchange knows") == []

@@ -181,7 +181,7 @@ CASES = [
     (
         "replace-cannot-fire",
         lambda n: raw_bare_metal(n, {"replace_on_changes": ["*"]}),
-        "replacementTrigger to the value of osReferenceCode, which needs Pulumi CLI 3.226",
+        "replacementTrigger to the value of osReferenceCode, which needs Pulumi CLI 3.260",
         lambda n: raw_bare_metal(n, ignoring("osReferenceCode", replace_on_changes=["*"])),
     ),
     (

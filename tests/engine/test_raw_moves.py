@@ -62,12 +62,12 @@ def test_each_component_takes_its_raw_machine_with_its_addresses_and_volumes(pro
                 "VsiSet", "v", volumes={"data": {"capacity": 10}}, floating_ip=True, moved_from={"n0-001": urn["vsi"]}
             ),
             component("GkeNodePool", "p", node_count=3, moved_from=urn["pool"]),
-            component("GkeNodePool", "q", node_count=3, import_id=before["by-id"]["id"], adopted=True),
+            component("GkeNodePool", "q", node_count=3, existing=before["by-id"]["id"]),
             component("BareMetalServer", "metal", moved_from=urn["metal"]),
         )
 
     for edit, words in (
-        ({"image_id": "image-2"}, "image: is image-1 on a-n0 and image-2 here, so it would be replaced"),
+        ({"image_id": "image-2"}, "image: is image-1 on a-n0 but image-2 in the program, so a-n0 would be replaced"),
         ({"extra_volumes": {"data": {"size": 20}}}, "would leave the volume one behind"),
         ({"moved_from": {"n0": urn["port"]}}, f"Use one of: {urn['server']}"),
     ):
@@ -117,7 +117,6 @@ def test_an_imported_ports_address_is_not_sent_again_until_it_is_edited(project,
         return component("ComputeGroup", networks=[network], existing=existing)
 
     assert project.fails(program("10.0.0.5"), saying="existing: needs the stack's last state") == []
-    project.keep_checkpoints()
     project.up()
     project.deploy()
     assert not project.resources()["a-n0-net"]["outputs"].get("fixedIps")

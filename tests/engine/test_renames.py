@@ -32,7 +32,6 @@ def test_every_component_can_be_renamed_and_given_a_parent(project):
 
 
 def test_a_rename_that_fails_halfway_is_retried_or_undone(project):
-    project.keep_checkpoints()
     project.up(*everything(""))
     reload = {"BareMetalServer": {"notes": "edited"}, "ComputeGroup": {"security_group_ids": ["edited"]}}
     for ending in (everything(""), everything("-new", **reload)):
@@ -71,7 +70,6 @@ def test_a_namesake_in_another_zone_or_cloud_is_another_machine(project):
 
 @pytest.mark.parametrize("kind", ["GkeNodePool", "VsiSet", "SlurmCluster"])
 def test_a_rename_that_no_name_in_the_cloud_shows_is_refused_with_the_line_to_add(project, kind):
-    project.keep_checkpoints()
     project.up(component(kind, "old"))
     project.write(component(kind, "new"))
     project.pulumi("preview", status="failure")
@@ -93,7 +91,7 @@ def test_a_pool_can_be_added_before_one_that_stays_even_if_that_is_declared_late
 def test_two_components_cannot_swap_their_names(project):
     project.up(component("ComputeGroup", "a"), component("ComputeGroup", "b"))
     swapped = component("ComputeGroup", "a", cluster_name="b"), component("ComputeGroup", "b", cluster_name="a")
-    assert project.fails(*swapped, saying="would turn the port a-n0-net into what b-n0-net is now") == []
+    assert project.fails(*swapped, saying="would give the port a-n0-net the name or address that b-n0-net has") == []
 
 
 def test_a_networks_new_name_costs_nothing_and_a_subnets_is_refused(project):
@@ -106,4 +104,4 @@ def test_a_networks_new_name_costs_nothing_and_a_subnets_is_refused(project):
     addresses = project.live("a-n0-net")["allFixedIps"]
     assert project.up(*program("access", "ceph")).actions() == {"a-n0-access": ["update"], "a-n0-ceph": ["update"]}
     assert project.live("a-n0-access")["allFixedIps"] == addresses
-    assert project.fails(*program("access", "ceph", "zone-1"), saying="calls the subnet 'n0' 'zone-1' now") == []
+    assert project.fails(*program("access", "ceph", "zone-1"), saying="renames the subnet 'n0' to 'zone-1'") == []

@@ -10,11 +10,6 @@ from tests.samples import FLEETS, IMAGE, component, machine, members
 NODES = [f"n{index}" for index in range(5)]
 
 
-@pytest.fixture(autouse=True)
-def state_written_at_each_step(project):
-    project.keep_checkpoints()
-
-
 def fleet(kind, image="image-1", nodes=NODES, **more):
     return component(kind, **members(kind, nodes), **{IMAGE[kind]: image}, **more)
 

@@ -33,14 +33,16 @@ def calls(project, what=("drain", "ready")):
     return [row for row in rows if row[0] in what and row[2] != "none"]
 
 
-def too_old(project, has_hooks, line):
-    if not has_hooks:
-        assert project.fails(line, saying="rollout: needs Pulumi CLI 3.182.0 or newer") == []
-    return not has_hooks
-
-
 @pytest.mark.floor
-def test_each_kind_is_drained_before_it_is_disturbed_and_only_then(project, has_hooks, rollout):
+def test_a_rollout_deploys_or_the_cli_is_called_too_old(project, is_recent, rollout):
+    line = component("ComputeGroup", rollout=rollout)
+    if is_recent:
+        assert project.up(line).of("a-n0") == ["create"]
+    else:
+        assert project.fails(line, saying="rollout: needs Pulumi CLI 3.260.0 or newer") == []
+
+
+def test_each_kind_is_drained_before_it_is_disturbed_and_only_then(project, rollout):
     def program(version, label="one", nodes=NODES[:2]):
         shared = {"rollout": rollout | {"budget": "all"}}
         harmless = {"ComputeGroup": "security_group_ids", "VsiSet": "tags", "GceInstanceSet": "tags"}
@@ -50,8 +52,6 @@ def test_each_kind_is_drained_before_it_is_disturbed_and_only_then(project, has_
         system = ("UBUNTU_22_64", "ROCKY_9_64")[version - 1]
         yield component("BareMetalServer", "b", os_reference_code=system, notes=label, **shared)
 
-    if too_old(project, has_hooks, next(program(1))):
-        return
     project.up(*program(1))
     project.up(*program(1, "two"))
     project.write(*program(2, "two"))
@@ -92,12 +92,10 @@ def test_a_config_secret_that_a_drain_prints_is_masked_wherever_it_stands(projec
     assert "hunter2" not in project.output
 
 
-def test_a_failure_stops_the_update_and_a_retry_checks_that_member_again(project, has_hooks, rollout):
+def test_a_failure_stops_the_update_and_a_retry_checks_that_member_again(project, rollout):
     def program(flavor):
         return component("ComputeGroup", nodes=NODES, flavor=flavor, rollout=rollout | {"timeout_seconds": 5})
 
-    if too_old(project, has_hooks, program("small")):
-        return
     project.up(program("small"))
     (failing := project.folder / "fail-drain-n1").touch()
     journal = project.fails(program("large"), saying="stopped at n1: its drain command exited with 1")
@@ -120,12 +118,10 @@ def test_a_failure_stops_the_update_and_a_retry_checks_that_member_again(project
     assert project.fails(line, saying="with n2 down already") == []
 
 
-def test_a_drain_that_comes_with_the_change_is_not_skipped(project, has_hooks, rollout):
+def test_a_drain_that_comes_with_the_change_is_not_skipped(project, rollout):
     def program(image, nodes=NODES[:2], **more):
         return component("ComputeGroup", image_id=image, **members("ComputeGroup", nodes), **more)
 
-    if too_old(project, has_hooks, program("image-1", rollout=rollout)):
-        return
     project.up(program("image-1"))
     assert project.fails(program("image-1", ["n0"], rollout=rollout), saying="cannot drain n1 in the update") == []
     before = len(project.journal())
@@ -143,10 +139,8 @@ def test_a_drain_that_comes_with_the_change_is_not_skipped(project, has_hooks, r
     project.pulumi("destroy", "--skip-preview")
 
 
-def test_a_member_that_is_renamed_and_replaced_in_one_update_is_drained_first(project, has_hooks, rollout):
-    if too_old(project, has_hooks, line := component("ComputeGroup", rollout=rollout)):
-        return
-    before = len(project.up(line))
+def test_a_member_that_is_renamed_and_replaced_in_one_update_is_drained_first(project, rollout):
+    before = len(project.up(component("ComputeGroup", rollout=rollout)))
     alias = {"aliases": [Code("pulumi.Alias(name='a')")]}
     project.up(component("ComputeGroup", "b", alias, cluster_name="a", image_id="image-2", rollout=rollout))
     assert [(*row[:3], int(row[5]) - before) for row in calls(project)] == [
@@ -155,14 +149,12 @@ def test_a_member_that_is_renamed_and_replaced_in_one_update_is_drained_first(pr
     ]
 
 
-def test_nothing_of_a_member_goes_before_its_drain_or_without_one(project, has_hooks, rollout):
+def test_nothing_of_a_member_goes_before_its_drain_or_without_one(project, rollout):
     def program(nodes, *others):
         addresses = {node: f"203.0.113.{index + 1}" for index, node in enumerate(nodes)}
         yield component("ComputeGroup", nodes=nodes, floating_ips=addresses, rollout=rollout)
         yield from (component("ComputeGroup", name, rollout=rollout) for name in others)
 
-    if too_old(project, has_hooks, next(program(["n0"]))):
-        return
     project.write(*program(NODES[:2], "a-gpu"))
     project.env["PULUMI_EXPERIMENTAL"] = "true"
     project.pulumi("preview", "--save-plan", "plan.json")

@@ -55,7 +55,12 @@ def test_no_edit_loses_the_state_or_home_volume_and_destroy_needs_no_flag(projec
     project.up(cluster("renamed", **plain, **kept))
     assert project.fails(cluster("again", **plain, **kept), saying="must name the SlurmCluster 'renamed'") == []
     deferred = {"state_dir": "/srv/state", "on_change": {"user_data": "ignore"}}
-    assert project.fails(cluster("renamed", **plain, **kept, **deferred), saying="state_dir: needs a mount") == []
+    assert (
+        project.fails(
+            cluster("renamed", **plain, **kept, **deferred), saying="state_dir: changes the control node's mounts"
+        )
+        == []
+    )
     project.write(cluster("renamed", **plain, **kept, image_id="image-2", on_change={"image": "ignore"}))
     assert [held["member"] for held in project.review()["deferred"]] == ["control"]
     project.up(cluster("renamed", **plain, state_volume_provisioning="attach"))
@@ -66,13 +71,10 @@ def test_no_edit_loses_the_state_or_home_volume_and_destroy_needs_no_flag(projec
         assert [record.state["name"] for record in project.cloud.store.everything()] == ["hpc-state"]
 
 
-def test_the_control_node_goes_first_and_its_failure_stops_the_rest(project, has_hooks):
+def test_the_control_node_goes_first_and_its_failure_stops_the_rest(project):
     script = 'echo "$ONCHANGE_MEMBER" >> drained; [ ! -e "busy-$ONCHANGE_MEMBER" ]'
     rolling = {"rollout": {"drain": ["sh", "-c", script]}, "max_unavailable": 3, "home_volume_provisioning": "none"}
     compute = {"general": {"nodes": ["c0"], "flavor": "small"}}
-    if not has_hooks:
-        assert project.fails(cluster(**rolling), saying="rollout: needs Pulumi CLI") == []
-        return
     project.up(cluster(**rolling, compute=compute))
 
     (project.folder / "busy-control").touch()
@@ -83,7 +85,7 @@ def test_the_control_node_goes_first_and_its_failure_stops_the_rest(project, has
     assert (project.folder / "drained").read_text().split() == ["control", "control", "c0"]
 
     emptied = cluster(**rolling, compute={}, image_id="image-2")
-    assert project.fails(emptied, saying="cannot drain c0 without the group 'general'") == []
+    assert project.fails(emptied, saying="cannot drain c0, because the group 'general' has been removed") == []
 
 
 def test_the_volumes_follow_a_cluster_whose_parent_gets_a_parent(project):

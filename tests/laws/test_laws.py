@@ -144,7 +144,7 @@ class Trial:
 
 
 @pytest.mark.parametrize("first", range(0, SEEDS, SEEDS_IN_A_STACK))
-def test_the_three_laws(project, has_hooks, first):
+def test_the_three_laws(project, first):
     dice, trial = random.Random(first), Trial(project, range(first, min(first + SEEDS_IN_A_STACK, SEEDS)))
     trial.write()
     project.up()
@@ -164,8 +164,7 @@ def test_the_three_laws(project, has_hooks, first):
     trial.update()
 
     trial.edit(may_refactor=False)
-    # An old CLI would replace everything for this, and has a test of its refusal.
-    trial.prelude, trial.has_provider = [*trial.prelude, *[PROVIDERS] * has_hooks], has_hooks
+    trial.prelude, trial.has_provider = [*trial.prelude, PROVIDERS], True
     trial.update()
 
     for history in trial.histories[:5]:

@@ -20,13 +20,13 @@ def ids_of(project):
     return {name: own["id"] for name, own in project.resources().items() if own["type"].startswith("openstack:")}
 
 
-def settle(project, has_hooks):
-    journal = project.up() + ([] if has_hooks else project.up())
+def settle(project):
+    journal = project.up()
     assert {entry["action"] for entry in journal} <= {"update"}
     assert project.review()["changes"] == []
 
 
-def test_moving_in(other_project, has_hooks):
+def test_moving_in(other_project):
     page, old = "docs/tasks/move-in.md", other_project
 
     def web(number):
@@ -44,18 +44,15 @@ def test_moving_in(other_project, has_hooks):
         assert blocks(page, language)[0] in (old.folder / "fleet" / file).read_text()
 
     new = Project(old.folder / "fleet", old.sandbox, init.split()[-1])
-    new.keep_checkpoints()
     before = len(new.journal())
     for command, shown in rest:
         assert is_shown(shown, new.run("sh", "-c", command))
-    if not has_hooks:
-        new.up()
     assert {entry["action"] for entry in new.journal()[before:]} <= {"update"}
     assert (new.review()["changes"], new.pending("web")) == ([], {})
     assert set(ids_of(new).values()) == set(ids_of(old).values())
 
 
-def test_adopting_by_id(project, other_project, has_hooks):
+def test_adopting_by_id(project, other_project):
     program, theirs, _ = blocks(ADOPTION, "py")
     write(other_project, theirs)
     other_project.up()
@@ -63,13 +60,12 @@ def test_adopting_by_id(project, other_project, has_hooks):
     for placeholder, name in {"SERVER_ID": "server", "PORT_ID": "port", "VOLUME_ID": "data"}.items():
         program = program.replace(placeholder, ids[name])
 
-    project.keep_checkpoints()
     write(project, program.replace("m1.large", "m1.xlarge"))
     project.pulumi("preview", status="failure")
     assert all(line.strip() in project.output for line in blocks(ADOPTION, "text")[0].splitlines()), project.output
 
     write(project, program)
-    settle(project, has_hooks)
+    settle(project)
     names = {own["id"]: own["outputs"].get("name") for own in project.resources().values() if "outputs" in own}
     assert [names[ids[name]] for name in ("server", "data", "port")] == [
         "postgres",

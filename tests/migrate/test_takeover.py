@@ -9,11 +9,10 @@ from tests.migrate import states
 from tests.project import Project
 
 
-def migrated(tmp_path, old, document, has_hooks):
+def migrated(tmp_path, old, document, is_recent=True):
     (old.folder / "old.json").write_text(json.dumps(document))
     old.run("onchange", "migrate", "old.json", "--out", tmp_path / "new")
     project = Project(tmp_path / "new", old.sandbox, "production")
-    project.keep_checkpoints()
     had = {own["id"] for own in old.resources().values()}
     journal = project.up(flags=["--policy-pack", project.pack])
     assert {entry["action"] for entry in journal} <= {"update", "create"}
@@ -23,7 +22,7 @@ def migrated(tmp_path, old, document, has_hooks):
         if own["type"].endswith(("Instance", "NodePool", "Metal"))
     }
     assert {own["id"] for own in machines.values()} <= had
-    if not has_hooks:
+    if not is_recent:
         # An old engine cannot follow an import with an update, so the harmless settings need a second one.
         assert {entry["action"] for entry in project.up()} <= {"update"}
     assert project.review()["changes"] == []
@@ -38,13 +37,13 @@ def edit(project, old, new):
 
 @pytest.mark.floor
 @pytest.mark.parametrize("tool", ["terraform", "pulumi"])
-def test_plain_machines_of_every_type(tmp_path, other_project, has_hooks, tool):
+def test_plain_machines_of_every_type(tmp_path, other_project, is_recent, tool):
     other_project.up(*states.plain_machines())
     if tool == "terraform":
         document = states.state(*states.of_deployed(other_project))
     else:
         document = json.loads(other_project.pulumi("stack", "export"))
-    project, machines = migrated(tmp_path, other_project, document, has_hooks)
+    project, machines = migrated(tmp_path, other_project, document, is_recent)
 
     assert len(machines) == 7
     assert not any(project.outputs()["pending"].values())
@@ -69,10 +68,10 @@ def test_plain_machines_of_every_type(tmp_path, other_project, has_hooks, tool):
     assert successor["networkInterfaces"][0]["accessConfigs"]
 
 
-def test_the_slurm_appliance(tmp_path, other_project, has_hooks):
+def test_the_slurm_appliance(tmp_path, other_project):
     other_project.up(*states.appliance())
     document = states.state(*states.of_deployed(other_project), states.inventory_file())
-    project, machines = migrated(tmp_path, other_project, document, has_hooks)
+    project, machines = migrated(tmp_path, other_project, document)
 
     assert sorted(machines) == ["hpc-control-control", "hpc-front-login-0", "hpc-general-c0", "hpc-general-c1"]
     assert project.outputs()["pending"] == {"hpc": {"c1": {"image": {"current": "image-0", "target": "image-1"}}}}
@@ -88,9 +87,9 @@ def test_the_slurm_appliance(tmp_path, other_project, has_hooks):
     }
 
 
-def test_ibms_vsi_module(tmp_path, other_project, has_hooks):
+def test_ibms_vsi_module(tmp_path, other_project):
     other_project.up(*states.vsi_module())
-    project, _ = migrated(tmp_path, other_project, states.state(*states.of_deployed(other_project)), has_hooks)
+    project, _ = migrated(tmp_path, other_project, states.state(*states.of_deployed(other_project)))
 
     def ids(of):
         return {own["id"] for own in of.resources().values() if own["type"].startswith("ibm:")}
@@ -115,7 +114,6 @@ def test_an_appliance_whose_cloud_config_the_state_lacks_waits_for_it(tmp_path, 
     other_project.up(*(line.replace(".internal\\n", ".internal\\nntp: {}\\n") for line in states.appliance()))
     files = migrate(states.state(*states.of_deployed(other_project), states.inventory_file()))
     project = Project(tmp_path / "new", other_project.sandbox, "production")
-    project.keep_checkpoints()
     assert project.fails(saying="Missing required configuration") == []
     keys = re.findall("--secret (.*)", files["MIGRATION.md"])
     assert (len(keys), files["__main__.py"].count("SlurmCluster(")) == (3, 1)

@@ -26,5 +26,4 @@ class Operator:
 
 @pytest.fixture
 def operator(project):
-    project.keep_checkpoints()
     return Operator(project)

@@ -66,7 +66,7 @@ def test_a_roll_touches_no_other_member_and_no_volume_whatever_else_is_edited(op
     assert [change["name"] for change in project.review()["changes"]] == ["a-n0"]
 
 
-def test_a_roll_drains_keeps_the_limit_and_goes_on_after_a_failure(operator, project, has_triggers):
+def test_a_roll_drains_keeps_the_limit_and_goes_on_after_a_failure(operator, project):
     log = project.folder / "drained"
     note = (
         f"import os; print(os.environ['ONCHANGE_MEMBER'], os.environ['ONCHANGE_EFFECT'], file=open({str(log)!r}, 'a'))"
@@ -74,10 +74,6 @@ def test_a_roll_drains_keeps_the_limit_and_goes_on_after_a_failure(operator, pro
     paced = {"max_unavailable": 1, "rollout": {"drain": [sys.executable, "-c", note]}}
     project.up(group())
     project.write(group("image-2", **paced))
-    if not has_triggers:
-        assert not operator.changing("roll", "n0", "--yes", status=2)
-        assert "3.182" in project.output
-        return
     assert not operator.changing("roll", "n0", "--yes", status=1)
     assert "Apply it first" in project.output
     project.up()
@@ -161,11 +157,14 @@ def test_an_adopted_server_is_replaced_only_for_what_needs_that(operator, projec
     )
     other_project.up(port, raw_server("server", image_id="image-1", networks=[{"port": ref("port")}]))
     ids = {name: state["id"] for name, state in other_project.resources().items()}
+    existing = {"n0": {"server": ids["server"], "ports": {"net": ids["port"]}}}
 
     def program(**more):
-        return component("ComputeGroup", adopted=["n0"], on_change={"flavor": "ignore"}, **more)
+        return component(
+            "ComputeGroup", existing=existing, on_change={"flavor": "ignore", "user_data": "ignore"}, **more
+        )
 
-    project.up(program(import_ids={"n0": {"server": ids["server"], "ports": {"net": ids["port"]}}}))
+    project.up(program())
     project.up(program(flavor="large"))
     assert [entry["action"] for entry in operator.changing("roll", "n0", "--yes")] == ["restart"]
     project.write(program(flavor="large", user_data="#!/bin/sh\ntrue"))

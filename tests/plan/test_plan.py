@@ -62,4 +62,5 @@ def test_an_error_state_is_not_sent_back_as_an_input_and_is_warned_of():
     assert "powerState" in plan(prior("s-1", powerState="shutoff")).members[0].machine.options.ignore
     broken = plan(prior("s-1", powerState="error"))
     assert "powerState" not in broken.members[0].machine.options.ignore
-    assert list(refusals.warnings(broken)) == ["a-n0 was in an error state at the last refresh."]
+    [warning] = refusals.warnings(broken)
+    assert warning.startswith("a-n0 was in an error state at the last refresh.")

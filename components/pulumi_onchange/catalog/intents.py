@@ -14,8 +14,6 @@ from ..common.words import Effect, Intent
 from .model import ResourceType
 
 _PREFIX = "onchange:"
-TRIGGER_CLI = "3.226.0"
-"""The first CLI that acts on `replacementTrigger`."""
 
 
 def stamp(kind: str, path: str) -> str:

@@ -74,31 +74,20 @@ def check_addresses(argument: str, addresses: Mapping[str, object]) -> Iterator[
 
 
 def check_members(args: Mapping[str, object], members: Collection[str], *keyed: str) -> Iterator[Problem]:
-    """Arguments that are keyed by member must name members, and an import must be an adoption."""
-    adopted = list(paths.children(args.get("adopted")).values())
-    yield from check_keys("adopted", adopted, members, "member")
-    for argument in ("images", "import_ids", "moved_from", *keyed):
+    """Arguments that are keyed by member must name members."""
+    for argument in ("images", "moved_from", *keyed):
         yield from check_keys(argument, paths.children(args.get(argument)), members, "member")
     for argument in ("images", "moved_from", *keyed):
         is_user_data = argument.endswith("user_data")
         blank = [member for member, value in paths.children(args.get(argument)).items() if value == ""]
         if blank and not is_user_data:
             yield Problem(argument, f"is empty for {listed(blank)}. Give a value, or remove the entry.")
-    if twice := sorted(paths.children(args.get("existing")).keys() & paths.children(args.get("import_ids")).keys()):
-        yield Problem("import_ids", f"has {listed(twice)}, and so has existing. Keep only existing.")
-    if forgotten := sorted(paths.children(args.get("import_ids")).keys() - set(adopted)):
-        yield Problem(
-            "adopted",
-            f"must list {listed(forgotten)} too. It stays when import_ids goes, and keeps the "
-            "inputs that an import cannot read from replacing the machine.",
-        )
 
 
 def check_one_source(args: Mapping[str, object]) -> Iterator[Problem]:
     """For a component that is one machine."""
-    given = [argument for argument in ("existing", "moved_from", "import_id") if argument in args]
-    if len(given) > 1:
-        yield Problem(given[1], f"cannot be given with {given[0]}. Keep one.")
+    if "existing" in args and "moved_from" in args:
+        yield Problem("moved_from", "cannot be given with existing. Keep one.")
     if not str(args.get("moved_from", urns.PREFIX)).startswith(urns.PREFIX):
         yield Problem(
             "moved_from", "must be a URN, which `pulumi stack --show-urns` prints. For a rename, use an alias."

@@ -9,10 +9,10 @@ import pydantic
 from pydantic_core import ErrorDetails
 
 from ..common import paths
-from ..common.problems import Problem, suggest
+from ..common.problems import Problem
 from ..runtime import values
 from ..runtime.errors import ArgumentError
-from .shapes import Hint, is_deferred, members_of, validator
+from .shapes import Hint, instead_of, is_deferred, members_of, validator
 
 Args = TypeVar("Args", bound=Mapping[str, object])
 Check = Callable[[Args], Iterable[Problem]]
@@ -31,7 +31,7 @@ class Rules(Generic[Args]):
         if not isinstance(args, Mapping):
             raise ArgumentError(self.subject, [Problem("args", "must be a dict of arguments.")])
         members = members_of(self.shape)
-        problems = [Problem(str(k), f"is not an argument. {suggest(k, members)}") for k in args if k not in members]
+        problems = [Problem(str(k), f"is not an argument. {instead_of(k, members)}") for k in args if k not in members]
         clean = {}
         for name, (hint, is_required) in members.items():
             value = args.get(name)

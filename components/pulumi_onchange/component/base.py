@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import pulumi
 
 from .. import catalog
-from ..catalog.intents import TRIGGER_CLI, options_for
+from ..catalog.intents import options_for
 from ..common import paths
 from ..common.problems import Problem
 from ..common.words import Intent
@@ -23,7 +23,7 @@ _UNREACHING_OPTIONS = {
     "replace_on_changes": "Set on_change to replace for the aspect instead.",
     "replacement_trigger": "Set on_change to replace for the aspect instead.",
     "delete_before_replace": "The component orders each replacement itself, so remove it.",
-    "import_": "Give the ids among the arguments instead.",
+    "import_": "Give the ids in `existing` instead.",
 }
 
 
@@ -58,11 +58,11 @@ class Component(pulumi.ComponentResource):
             where, allowed = f"on_change.{aspect}", self._definition.aspects[aspect]
             if intent not in allowed:
                 yield Problem(where, f"cannot be {intent} here. Use one of: {', '.join(allowed)}.")
-            elif options_for(facts, {aspect: Intent(intent)}).trigger and not engine.current().has_triggers:
-                yield Problem(
+            elif options_for(facts, {aspect: Intent(intent)}).trigger:
+                yield from engine.current().needs_recent(
                     where,
-                    f"replace needs Pulumi CLI {TRIGGER_CLI} or newer, because the provider hides this diff. "
-                    "Upgrade the CLI, or use ignore and release what is pending with `onchange roll`.",
+                    "to replace a machine for a change that its provider hides. Upgrade the CLI, or use ignore and "
+                    "apply the change with `onchange roll`.",
                 )
 
 
@@ -76,8 +76,7 @@ def _check_pace(spec: Mapping[str, object]) -> Iterator[Problem]:
     yield from limit.check(spec)
     if "rollout" in spec:
         yield from check_rollout(paths.children(spec["rollout"]))
-        if not engine.current().has_hooks:
-            yield Problem("rollout", f"needs Pulumi CLI {engine.HOOKS_CLI} or newer, for resource hooks. Upgrade it.")
+        yield from engine.current().needs_recent("rollout", "to drain a machine before it changes. Upgrade the CLI.")
 
 
 def _check_options(opts: pulumi.ResourceOptions) -> Iterator[Problem]:

@@ -77,7 +77,7 @@ class Declaration(Generic[Args]):
             layout, prior, _ = self._match(spec)
         first = self._plan(spec, layout, prior)
         self.register_component()
-        must_wait = values.givens(spec) or (self.former and not engine.current().has_hooks)
+        must_wait = values.givens(spec) or (self.former and not engine.current().is_recent)
         settling = quietly(self._settle(spec, first)) if must_wait else None
         held = self._watch_the_ending(first)
         context = self._context = RegistrationContext(
@@ -168,8 +168,7 @@ class Declaration(Generic[Args]):
             wanted = resolved_intents.of(self.definition.aspects, layout, paths.children(spec.get("on_change")))
         wanted = replace(wanted, retain_all=bool(self.opts.retain_on_delete))
         if layout.existing or prior.from_raw or any(child.import_id for child in layout.shared.children):
-            # That came with CLI 3.174, and hooks are the nearest sign of it.
-            wanted = replace(wanted, imports_can_differ=engine.current().has_hooks)
+            wanted = replace(wanted, imports_can_differ=engine.current().is_recent)
         plan = planner.plan(self.catalog, self.definition.machine, layout, wanted, prior)
         scope = providers.name_in(self.opts, self.definition.machine)
         names = paths.children(spec.get("names")) if layout.members and not self.is_nested else ()
@@ -198,7 +197,7 @@ class Declaration(Generic[Args]):
             settled = await values.settled(spec, wanted, self.rules.spec)
         plan = self._plan(settled, *self._match(settled)[:2])
         if (null := [path for path in wanted if paths.get(settled, path) is None]) and not _agree(first, plan):
-            reason = "turned out null, which changes what is made. To leave it out, give None and not an Output."
+            reason = "is an Output that resolved to None, which changes what is created. To leave it out, pass None."
             raise ArgumentError(self.rules.subject, [Problem(paths.show(path), reason) for path in null])
         return plan
 

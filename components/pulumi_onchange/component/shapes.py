@@ -3,7 +3,7 @@
 import inspect
 import sys
 import typing
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, NotRequired, Union
@@ -112,7 +112,7 @@ def _in_our_spelling(shape: Hint, value: Mapping[str, object]) -> tuple[dict[str
     for key, entry in value.items():
         name = spelling.get(key, key)
         if name not in members:
-            errors.append(_error(key, f"is not a known key. {suggest(key, members)}"))
+            errors.append(_error(key, f"is not a known key. {instead_of(key, members)}"))
         elif name != key and name in value:
             errors.append(_error(key, f"is given as {name} too. Keep one"))
         elif entry is not None or (typing.is_typeddict(shape) and NoneType in typing.get_args(members[name].hint)):
@@ -141,3 +141,10 @@ def _not_a_flag(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a number, not true or false")
     return value
+
+
+def instead_of(key: object, valid: Collection[str]) -> str:
+    """What to write in place of a key that the shape lacks."""
+    if "existing" in valid and paths.snake(str(key)) in ("import_ids", "import_id", "adopted"):
+        return "Remove it, and give the ids of adopted machines in `existing`."
+    return suggest(key, valid)

@@ -12,7 +12,7 @@ from ..component import formats
 from ..component.base import Component
 from ..component.definition import ComponentDefinition
 from ..plan.inputs import plain_at
-from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, retained, retention, while_importing
+from ..plan.layout import Child, Layout, Member, Site, importable, provenance, retained, retention
 from ..plan.lazy import Lazy, derive, peek, present
 from . import metadata
 from .instance_set_args import CHECKS, OWNED, GceInstanceSetArgs, instance_name
@@ -30,7 +30,6 @@ def _layout(site: Site, args: GceInstanceSetArgs) -> Layout:
             "instance_ids": {member.key: member.children[-1].output("instanceId") for member in members},
             "internal_ips": {member.key: member.address for member in members},
         },
-        warnings=while_importing("import_ids", args),
         **retention(args, "data_disks"),
         **provenance(args),
     )
@@ -77,9 +76,9 @@ def _member(name: str, args: GceInstanceSetArgs, node: str, entries: object) -> 
         for argument, key in (("startup_script", metadata.SCRIPT), ("metadata", metadata.USER_DATA))
         for doubt in formats.doubts(argument, plain_at(inputs, ("metadata", key)), f"metadata.{key}")
     ]
-    import_id = ids_at(args, node, "instance")
+    own_id = importable(args, node, "instance")
     options = partial(_options, image, "metadata" in args)
-    instance = member.add(Child(metadata.INSTANCE, name, inputs, import_id, options, doubts=doubts))
+    instance = member.add(Child(metadata.INSTANCE, name, inputs, extra=options, doubts=doubts, **own_id))
     member.hostname = instance.output("name")
     member.address = derive(_first_address, instance.output("networkInterfaces"))
     return member
@@ -117,7 +116,7 @@ def _disks(name: str, args: GceInstanceSetArgs, node: str) -> Iterator[tuple[str
             "labels": disk.get("labels", args.get("labels")),
         }
         retain = retained(args, "data_disks")[key]
-        yield key, Child(DISK, f"{name}-{key}", inputs, ids_at(args, node, "disks", key), retain=retain)
+        yield key, Child(DISK, f"{name}-{key}", inputs, retain=retain, **importable(args, node, "disks", key))
 
 
 def _metadata(args: GceInstanceSetArgs) -> object:

@@ -147,10 +147,6 @@ class GceInstanceSetArgs(TypedDict):
     """By node: the URN of its raw instance, or the GceInstanceSet that has it under another name in the cloud."""
     existing: NotRequired[dict[str, InstanceImport]]
     """By node: the ids of an instance to take over in one update. They can stay."""
-    import_ids: NotRequired[dict[str, InstanceImport]]
-    """The same ids, for an adoption in three steps. Remove it after the import."""
-    adopted: NotRequired[list[str]]
-    """Nodes that `import_ids` imported. Keep a node listed until it has been replaced."""
 
 
 def instance_name(args: GceInstanceSetArgs, node: str) -> str:
@@ -174,8 +170,6 @@ def _disks(args: GceInstanceSetArgs) -> Iterator[Problem]:
     for key, disk in args.get("data_disks", {}).items():
         yield from check_range(f"data_disks.{key}.size", disk["size"], 1)
         yield from check_keys(f"data_disks.{key}.names", disk.get("names", ()), args["nodes"], "member")
-    for node, ids in args.get("import_ids", {}).items():
-        yield from check_keys(f"import_ids.{node}.disks", ids.get("disks", ()), args.get("data_disks", ()), "disk")
 
 
 def _addresses(args: GceInstanceSetArgs) -> Iterator[Problem]:

@@ -14,13 +14,13 @@ from ..common.words import Intent
 from ..component.base import Component
 from ..component.definition import ComponentDefinition
 from ..component.shapes import Hint, members_of
-from ..plan.layout import Child, Layout, Member, Site, provenance_of_one, while_importing
+from ..plan.layout import Child, Layout, Member, Site, provenance_of_one
 from ..plan.lazy import derive, peek, reshape
 from ..runtime import sdks
 from .node_pool_args import CHECKS, GkeNodePoolArgs
 
 POOL = "gcp:container/nodePool:NodePool"
-_OWN_ARGUMENTS = ("on_change", "name", "name_prefix", "import_id", "adopted", "existing", "moved_from")
+_OWN_ARGUMENTS = ("on_change", "name", "name_prefix", "existing", "moved_from")
 _LONGEST_STEM = 32
 """GKE allows 40 characters, and Pulumi adds 8."""
 _ZONES_OF_A_REGION = 3
@@ -29,7 +29,7 @@ _ZONES_OF_A_REGION = 3
 
 def _layout(site: Site, args: GkeNodePoolArgs) -> Layout:
     # With no name of its own the pool is named by Pulumi, afresh for whatever replaces it.
-    import_id, start = args.get("existing", args.get("import_id")), args.get("name") or args.get("name_prefix")
+    import_id, start = args.get("existing"), args.get("name") or args.get("name_prefix")
     former_names = rf"{re.sub('-+', '-', start).rstrip('-')}(-[0-9a-f]{{4}})?" if start else ""
     pool = Child(POOL, _stem(site.name, args), _inputs(args), import_id, former_names=former_names)
     is_pinned = paths.children(peek(args.get("management"))).get("auto_upgrade") is False
@@ -37,7 +37,6 @@ def _layout(site: Site, args: GkeNodePoolArgs) -> Layout:
         [Member(site.name, [pool])],
         {"pool_name": pool.output("name"), "pool_id": pool.output()},
         intents={"version": Intent.IN_PLACE if is_pinned else Intent.IGNORE, "unsent": Intent.REPLACE},
-        warnings=while_importing("import_id", args),
         **provenance_of_one(site.name, args),
     )
 

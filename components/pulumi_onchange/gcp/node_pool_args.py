@@ -72,10 +72,6 @@ class GkeNodePoolArgs(TypedDict):
     """The URN of a raw pool of this stack to take over. It keeps its name until it is replaced."""
     existing: NotRequired[str]
     """The id of a pool to take over in one update. It can stay."""
-    import_id: NotRequired[str]
-    """The same id, for an adoption in three steps. Remove it after the import."""
-    adopted: NotRequired[bool]
-    """The pool came through `import_id`, so it keeps its name until it is replaced."""
 
 
 def _name(args: GkeNodePoolArgs) -> Iterator[Problem]:
@@ -105,10 +101,4 @@ def _ignored_machine(args: GkeNodePoolArgs) -> Iterator[Problem]:
         yield Problem("node_config", f"{reason} Make it a dict whose values are Outputs.")
 
 
-def _adoption(args: GkeNodePoolArgs) -> Iterator[Problem]:
-    yield from check_one_source(args)
-    if "import_id" in args and not args.get("adopted"):
-        yield Problem("adopted", "must be true with import_id, and stay true: it keeps the pool's name.")
-
-
-CHECKS: list[Check[GkeNodePoolArgs]] = [_name, _size, _ignored_machine, _adoption]
+CHECKS: list[Check[GkeNodePoolArgs]] = [_name, _size, _ignored_machine, check_one_source]

@@ -101,9 +101,7 @@ def check(args: Mapping[str, Any]) -> Iterator[Problem]:
     for flag in filter(args.get, needs):
         yield from (Problem(key, f"is needed with {flag}.") for key in needs[flag] if not args.get(key))
         if args.get("user_data_exact"):
-            yield Problem(
-                flag, "cannot join exact user data. Install the agent in user_data, or remove user_data_exact."
-            )
+            yield Problem(flag, "cannot be used with user_data_exact. Remove that, or install the agent in user_data.")
 
 
 def _logging(given: Mapping[str, Any]) -> str:

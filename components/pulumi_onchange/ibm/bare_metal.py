@@ -24,7 +24,6 @@ _OWN_ARGUMENTS = (
     "rollout",
     "max_unavailable",
     "max_unavailable_percent",
-    "import_id",
     "existing",
     "moved_from",
     "instance_args",
@@ -46,7 +45,7 @@ def _layout(site: Site, args: BareMetalServerArgs) -> Layout:
         SERVER,
         site.name,
         inputs,
-        args.get("existing", args.get("import_id")),
+        args.get("existing"),
         extra=lambda _: _OS,
         way_out=None if may_replace else "set allow_replacement",
         doubts=list(formats.doubts("user_metadata", args.get("user_metadata"), "userMetadata")),
@@ -68,7 +67,6 @@ def _layout(site: Site, args: BareMetalServerArgs) -> Layout:
     return Layout(
         [Member(site.name, [server, reload], server.output("hostname"), server.output("privateIpv4Address"), [claim])],
         {"hardware_id": server.output(), "running_os": reload.output("runningOs")},
-        adopted=[site.name] if "import_id" in args else None,
         **provenance_of_one(site.name, args),
     )
 
@@ -80,7 +78,7 @@ def _refuse_a_second_order(inputs: Mapping[str, object]) -> None:
     if found := already_ordered(str(inputs["hostname"]), str(inputs["domain"])):
         reason = (
             f"the account has a server of this name already ({', '.join(found)}), perhaps from an update that failed. "
-            "Once it is delivered, give its id as import_id. To order another, choose another name."
+            "Once it is delivered, give its id as `existing`. To order another, choose another name."
         )
         raise Refusal(Problem("hostname", reason))
 

@@ -16,7 +16,7 @@ class BareMetalServerOnChange(TypedDict):
     """What a change to the OS does to the server."""
 
     os: NotRequired[IntentOrWord]
-    """in_place (default; a reload, which wipes the primary disk), replace (needs Pulumi CLI 3.226) or ignore."""
+    """in_place (default; a reload, which wipes the primary disk), replace (needs Pulumi CLI 3.260) or ignore."""
 
 
 class BareMetalServerArgs(TypedDict):
@@ -40,8 +40,6 @@ class BareMetalServerArgs(TypedDict):
     """The URN of a raw server of this stack to take over."""
     existing: NotRequired[str]
     """The hardware id of a server to take over in one update. It can stay."""
-    import_id: NotRequired[str]
-    """The same id, for a server that the stack must never cancel or replace while this is set."""
     instance_args: NotRequired[dict[str, Any]]
     """Other inputs of `ibm.ComputeBareMetal`, under the provider's names."""
     reload_timeout_minutes: NotRequired[float]
@@ -128,9 +126,8 @@ def render_user_data(text: str | None, exact: bool) -> str | None:
 
 def _check(args: BareMetalServerArgs) -> Iterator[Problem]:
     yield from check_one_source(args)
-    for argument in ("import_id", "existing"):
-        if not str(args.get(argument, "1")).isdigit():
-            yield Problem(argument, "must be the server's numeric hardware id.")
+    if not str(args.get("existing", "1")).isdigit():
+        yield Problem("existing", "must be the server's numeric hardware id.")
     if args.get("reload_timeout_minutes", 1) <= 0:
         yield Problem("reload_timeout_minutes", "must be more than 0.")
     values = args.get("user_metadata"), args.get("user_data_exact", False)

@@ -153,7 +153,7 @@ def _check_reach(zone: LandingZoneArgs) -> Iterator[Problem]:
     reached = {entry["vpc_name"] for entry in zone["vsi"] if "user_data" not in entry}
     for name in (vpc["name"] for vpc in zone["vpcs"] if vpc["name"] not in reached):
         if zone.get("user_data", {}).get(name, {"user_data": ""})["user_data"] != "":
-            reason = "reaches no VSI: no entry is in that VPC, or each has its own. Remove it, or an entry's own."
+            reason = "reaches no VSI: that VPC has no `vsi` entry, or each entry has user_data already. Remove it."
             yield Problem(f"user_data.{name}", reason)
 
 

@@ -9,7 +9,7 @@ from ..common import paths
 from ..common.problems import Problem, Refusal
 from ..common.words import Intent
 from ..component import formats
-from ..plan.layout import Child, Layout, Member, Site, ids_at, provenance, retained, retention, while_importing
+from ..plan.layout import Child, Layout, Member, Site, importable, provenance, retained, retention
 from ..plan.lazy import derive, peek, present
 from ..plan.planner import Plan
 from ..plan.safety.refusals import left_behind
@@ -39,7 +39,6 @@ def layout(site: Site, args: VsiSetArgs) -> Layout:
         [vsi.member for vsi in made],
         outputs,
         shared=shared.member,
-        warnings=while_importing("import_ids", args),
         more_names=[key for vsi in made for key in vsi.attachment_keys],
         **retention(args, "volumes"),
         **provenance(args),
@@ -59,8 +58,8 @@ def renamed_subnets(args: VsiSetArgs, plan: Plan) -> Iterator[Problem]:
         if subnet["name"] in new and (old := had.get(peek(subnet["id"]))) and old not in names:
             yield Problem(
                 "subnets",
-                f"calls the subnet {old!r} {subnet['name']!r} now, which would delete its members and make others. Put "
-                "the old name back. To start afresh, remove the subnet in an update of its own.",
+                f"renames the subnet {old!r} to {subnet['name']!r}, which would delete its instances and make others. "
+                "Put the old name back. To start afresh, remove the subnet in an update of its own.",
             )
 
 
@@ -92,10 +91,10 @@ class _Vsi:
 
     def _add(self, token: str, suffix: str, inputs: dict[str, object], *id_at: str) -> Child:
         child = self._shared.child(token, f"{self.key}-{suffix}", {"name": fitted(f"{self._name}-{suffix}"), **inputs})
-        import_id = ids_at(self._args, self.key, *id_at) if id_at else child.import_id
+        own_id = importable(self._args, self.key, *id_at) if id_at else {}
         after = self._shared.key_policies if token == VOLUME else ()
         retain = token == VOLUME and retained(self._args, "volumes")[suffix]
-        return self.member.add(replace(child, import_id=import_id, after=after, retain=retain))
+        return self.member.add(replace(child, after=after, retain=retain, **own_id))
 
     def _volumes(self) -> Iterator[Child]:
         is_inherited = self._args.get("use_boot_volume_key_as_default")
@@ -159,7 +158,7 @@ class _Vsi:
     def _secondary_subnets(self) -> list[VsiSubnet]:
         subnets = self._args.get("secondary_subnets", [])
         if subnets and paths.holds_unknown(peek([subnet["zone"] for subnet in (self._subnet, *subnets)])):
-            reason = "are given to the members of their zone, so each zone must be known in a preview. Give it as text."
+            reason = "are matched to instances by zone, so a preview must know each subnet's zone. Give it as text."
             raise Refusal(Problem("secondary_subnets", reason))
         return [subnet for subnet in subnets if peek(subnet["zone"]) == peek(self._subnet["zone"])]
 
@@ -205,9 +204,9 @@ class _Vsi:
             **self._shared.tagged,
         }
         doubts = list(formats.doubts("user_data", args.get("user_data"), "userData"))
-        name, import_id = f"{self._shared.site.name}-{self.key}", ids_at(args, self.key, "instance")
+        name, own_id = f"{self._shared.site.name}-{self.key}", importable(args, self.key, "instance")
         extra = partial(_other_images, args)
-        return Child(INSTANCE, name, inputs, import_id, extra, doubts=doubts, after=self._shared.key_policies)
+        return Child(INSTANCE, name, inputs, extra=extra, doubts=doubts, after=self._shared.key_policies, **own_id)
 
 
 def attachment_key(instance_name: str, key: str) -> str:

@@ -61,7 +61,7 @@ class VsiSetOnChange(TypedDict):
     profile: NotRequired[IntentOrWord]
     """in_place (default; a restart, which wipes instance storage), replace or ignore."""
     ssh_keys: NotRequired[IntentOrWord]
-    """ignore (default) or replace, which needs Pulumi CLI 3.226."""
+    """ignore (default) or replace, which needs Pulumi CLI 3.260."""
 
 
 class VsiSubnet(TypedDict):
@@ -218,10 +218,6 @@ class VsiSettings(VsiAgents):
     """By member: the ids of an instance to take over in one update. They can stay."""
     existing_parts: NotRequired[dict[str, str]]
     """With `existing`: the ids of other children, such as a load balancer, by their name after the component's."""
-    import_ids: NotRequired[dict[str, VsiImport]]
-    """The same ids, for an adoption in three steps. Remove it after the import."""
-    adopted: NotRequired[list[str]]
-    """Members that `import_ids` imported. Keep a member listed until it has been replaced."""
 
 
 class VsiSetArgs(VsiSettings):
@@ -289,10 +285,6 @@ def _volumes(args: VsiSetArgs) -> Iterator[Problem]:
         if not volume.keys() & {"capacity", "snapshot_crn"}:
             yield Problem(f"volumes.{key}.capacity", "is required.")
     yield from check_range("boot_volume_size", args.get("boot_volume_size"), 1)
-    for member, ids in args.get("import_ids", {}).items():
-        yield from check_keys(f"import_ids.{member}.volumes", ids.get("volumes", ()), volumes, "volume")
-        if "network_interface" not in ids and not args.get("use_legacy_network_interface"):
-            yield Problem(f"import_ids.{member}.network_interface", "is required.")
 
 
 def _image(args: VsiSetArgs) -> Iterator[Problem]:

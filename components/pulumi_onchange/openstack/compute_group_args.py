@@ -195,10 +195,6 @@ class ComputeGroupArgs(TypedDict):
     """By node: the URN of its raw server, or the ComputeGroup that has it under another name in the cloud."""
     existing: NotRequired[dict[str, NodeImport]]
     """By node: the ids of a server to take over in one update. They can stay."""
-    import_ids: NotRequired[dict[str, NodeImport]]
-    """The same ids, for an adoption in three steps. Remove it after the import."""
-    adopted: NotRequired[list[str]]
-    """Nodes that `import_ids` imported. Keep a node listed until it has been replaced."""
 
 
 def fqdns(args: ComputeGroupArgs) -> dict[str, str]:
@@ -251,11 +247,15 @@ def _networks(args: ComputeGroupArgs) -> Iterator[Problem]:
         yield from check_keys(where, addresses, args["nodes"], "member")
         if not has_own_port(network):
             for key in sorted(network.keys() & {"subnet_id", "vnic_type", "no_security_groups"}):
-                yield Problem(f"networks[{index}].{key}", "needs a port of our own. Remove it, or own_port.")
+                yield Problem(f"networks[{index}].{key}", "cannot be set while own_port is false. Remove one of them.")
             if args.get("floating_ips") and args.get("floating_ip_network", names[0]) == network["name"]:
-                yield Problem("floating_ips", f"need a port of our own on {network['name']}. Remove its own_port.")
+                yield Problem(
+                    "floating_ips", f"cannot be used while own_port is false on {network['name']}. Remove that."
+                )
     if "security_group_ids" in args and not all(map(has_own_port, args["networks"])):
-        yield Problem("security_group_ids", "reach only ports of our own. Use instance_args.security_groups.")
+        yield Problem(
+            "security_group_ids", "cannot be used while own_port is false. Use instance_args.security_groups."
+        )
     yield from check_addresses("floating_ips", args.get("floating_ips", {}))
     if "floating_ip_network" in args:
         yield from check_keys("floating_ip_network", [args["floating_ip_network"]], names, "network")
@@ -304,18 +304,9 @@ def _metadata(args: ComputeGroupArgs) -> Iterator[Problem]:
         yield Problem(f"metadata.{key}", "is set by the component. Remove it.")
 
 
-def _imports(args: ComputeGroupArgs) -> Iterator[Problem]:
-    networks = {network["name"] for network in args["networks"] if has_own_port(network)}
-    for node, ids in args.get("import_ids", {}).items():
-        if set(ids["ports"]) != networks:
-            yield Problem(f"import_ids.{node}.ports", f"must have exactly: {', '.join(sorted(networks))}.")
-        where = f"import_ids.{node}.volumes"
-        yield from check_keys(where, ids.get("volumes", ()), args.get("extra_volumes", ()), "extra volume")
-
-
 def _user_data(args: ComputeGroupArgs) -> Iterator[Problem]:
     if args.get("user_data_exact") and "additional_cloud_config" in args:
-        yield Problem("additional_cloud_config", "cannot join exact user data. Move it into user_data.")
+        yield Problem("additional_cloud_config", "cannot be used with user_data_exact. Move it into user_data.")
     parts = args.get("additional_cloud_config"), args.get("additional_cloud_config_vars", {})
     yield from (bad := list(user_data.problems("additional_cloud_config", cloud_config.additional, *parts)))
     added = None if bad or holds_lazy(list(parts)) else derive(cloud_config.additional, *parts)
@@ -335,6 +326,5 @@ CHECKS: list[Check[ComputeGroupArgs]] = [
     _volumes,
     _children,
     _metadata,
-    _imports,
     _user_data,
 ]

@@ -38,7 +38,9 @@ def namesakes(inventory: object) -> Iterator[Problem]:
         members.setdefault(group, set()).update(hosts)
     for host in sorted({host for hosts in members.values() for host in hosts}):
         if members.get(host, {host}) != {host}:
-            yield Problem(host, "names a host and a group, and Ansible would give the host's variables to the group.")
+            yield Problem(
+                host, "names a host and a group, and Ansible would give the host's variables to the group. Rename one."
+            )
 
 
 def _groups(inventory: object) -> Iterator[tuple[str, list[str]]]:

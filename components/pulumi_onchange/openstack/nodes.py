@@ -17,10 +17,10 @@ from ..plan.layout import (
     Member,
     Site,
     ids_at,
+    importable,
     provenance,
     retained,
     retention,
-    while_importing,
 )
 from ..plan.lazy import Lookup, derive, is_secret, peek, present
 from . import cloud_config
@@ -54,7 +54,6 @@ def layout(site: Site, args: ComputeGroupArgs, kind: "type[Node] | None" = None)
             "image": Intent.IGNORE if args.get("ignore_image_changes") else Intent.REPLACE,
             "personalities": Intent.IGNORE,
         },
-        warnings=while_importing("import_ids", args),
         more_names=[node.cloud_name(key) for node in nodes for key in args.get("extra_volumes", ())],
         **retention(args, "extra_volumes"),
         groups=sorted({f"{cluster}_{group}", group, str(role)}),
@@ -142,7 +141,9 @@ class Node:
             "block_devices": [self._root_volume(image)] if args.get("volume_backed") else None,
             "image_id": None if args.get("volume_backed") else image,
         }
-        return Child(SERVER, self._name(), inputs, self._imported("server"), doubts=list(self._doubts()))
+        return Child(
+            SERVER, self._name(), inputs, **importable(self.args, self.key, "server"), doubts=list(self._doubts())
+        )
 
     def _doubts(self) -> Iterator[Doubt]:
         argument, text = self._user_data[0], peek(self._user_data[1])
@@ -179,7 +180,7 @@ class Node:
             "security_group_ids": None if is_bare else self.args.get("security_group_ids"),
             "binding": {"vnic_type": network.get("vnic_type", "normal")},
         }
-        return Child(PORT, self._name(key), inputs, self._imported("ports", key))
+        return Child(PORT, self._name(key), inputs, **importable(self.args, self.key, "ports", key))
 
     def _volume(self, key: str, volume: ExtraVolume) -> Child | Lookup:
         name = self.cloud_name(key)
@@ -187,7 +188,7 @@ class Node:
             return Lookup(VOLUME, self.args.get("names", {}).get(name, name), f"extra_volumes.{key}")
         inputs = volume_inputs(name, self.site, volume["size"], volume.get("volume_type"))
         retain = retained(self.args, "extra_volumes")[key]
-        return Child(VOLUME, self._name(key), inputs, self._imported("volumes", key), retain=retain)
+        return Child(VOLUME, self._name(key), inputs, **importable(self.args, self.key, "volumes", key), retain=retain)
 
     def _root_volume(self, image: object) -> dict[str, object]:
         return present(

@@ -82,10 +82,6 @@ class ControlNode(NodeSettings):
     """As in ComputeGroup."""
     existing: NotRequired[NodeImport]
     """The ids of a control node to take over in one update. Its `volumes` are state and home. They can stay."""
-    import_ids: NotRequired[NodeImport]
-    """The same ids, for an adoption in three steps. Remove it after the import."""
-    adopted: NotRequired[bool]
-    """Whether it was imported. Keep this until it has been replaced."""
 
 
 class NodeGroup(NodeSettings):
@@ -128,10 +124,6 @@ class NodeGroup(NodeSettings):
     node_user_data: NotRequired[dict[str, Input[str]]]
     """As in ComputeGroup."""
     existing: NotRequired[dict[str, NodeImport]]
-    """As in ComputeGroup."""
-    import_ids: NotRequired[dict[str, NodeImport]]
-    """As in ComputeGroup."""
-    adopted: NotRequired[list[str]]
     """As in ComputeGroup."""
 
 
@@ -245,17 +237,12 @@ def _control(args: SlurmClusterArgs) -> Iterator[Problem]:
 
 
 def _volumes(args: SlurmClusterArgs) -> Iterator[Problem]:
-    ways, imported = provisioning(args), args["control"].get("import_ids")
+    ways = provisioning(args)
     if ways["state"] is Provisioning.NONE:
         yield Problem("state_volume_provisioning", "cannot be none: Slurm keeps its state there. Use manage or attach.")
     for key, way in ways.items():
         if way is Provisioning.MANAGE:
             yield from check_range(f"{key}_volume_size", args.get(f"{key}_volume_size"), 1)
-        if imported and way is Provisioning.MANAGE:
-            reason = "would give the imported control node a new, empty volume. Use attach."
-            yield Problem(f"{key}_volume_provisioning", reason)
-        elif imported and way is Provisioning.ATTACH and key not in imported.get("volumes", ()):
-            yield Problem("control.import_ids.volumes", f"must have the id of the {key} volume.")
 
 
 def _networks(args: SlurmClusterArgs) -> Iterator[Problem]:

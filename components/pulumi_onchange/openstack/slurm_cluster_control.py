@@ -64,7 +64,7 @@ def check_cloud_config(args: ControlArgs) -> Iterator[Problem]:
         return
     added = cast(str | None, peek(derive(cloud_config.additional, *parts)))
     if taken := sorted({"bootcmd", "mounts"} & user_data.settings(added or "").keys()):
-        reason = "which mounts the control node's volumes. Give control an additional_cloud_config without it."
+        reason = "which is needed to mount the control node's volumes. Give control a cloud-config without it."
         yield Problem("additional_cloud_config", f"sets {taken[0]}, {reason}")
         return
     ours = mounting(dict.fromkeys(args["volume_ids"], "f" * _SERIAL_LENGTH), args["state_dir"])

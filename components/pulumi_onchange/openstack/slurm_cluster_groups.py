@@ -46,9 +46,8 @@ class Group:
             "rollout": self._rollout(name),
             "moved_from": {node: f"{name}-{key}" if key in known_keys else key for node, key in moves.items()},
         }
-        if self.role is NodeRole.CONTROL:
-            args |= {ids: {CONTROL: self.own[ids]} for ids in ("import_ids", "existing") if ids in self.own}
-            args |= {"adopted": [CONTROL] if self.own["adopted"] else []} if "adopted" in self.own else {}
+        if self.role is NodeRole.CONTROL and "existing" in self.own:
+            args["existing"] = {CONTROL: self.own["existing"]}
         return {key: value for key, value in args.items() if key in members_of(ComputeGroupArgs)}
 
     def moves(self, deployed: Mapping[str, Stored]) -> dict[str, str]:
@@ -63,7 +62,7 @@ class Group:
 
     @property
     def defers_user_data(self) -> bool:
-        return self._on_change().get("user_data") == "ignore" or bool(self.own.get("adopted"))
+        return self._on_change().get("user_data") == "ignore"
 
     def locate(self, argument: str) -> str:
         """The cluster's argument that a path among the ComputeGroup's arguments comes from."""
@@ -161,5 +160,8 @@ def undrained(groups: list[Group], deployed: Mapping[str, Stored]) -> Iterator[P
     for key, home in deployed.items():
         leaving = sorted(home.record.members.keys() - nodes)
         if key not in kept and leaving and home.record.has_hooks:
-            reason = f"cannot drain {listed(leaving)} without the group {key!r}. Empty its nodes first, then remove it."
+            reason = (
+                f"cannot drain {listed(leaving)}, because the group {key!r} has been removed. Put it back with an "
+                "empty `nodes`, run `pulumi up`, and then remove it."
+            )
             yield Problem("rollout", reason)

@@ -102,8 +102,8 @@ def _renamed(cluster_name: str, control: Stored) -> Iterator[Problem]:
 def _unmounted(args: SlurmClusterArgs, control: Stored) -> Iterator[Problem]:
     """For a control node that keeps its user data. The playbooks would fill its root disk, which no edit spares."""
     reason = (
-        "needs a mount that the control node would not get, because its user data is deferred. "
-        "Set control.on_change.user_data to replace for this update, and take it out of adopted if it is there."
+        "changes the control node's mounts, but they are in its user data, whose changes are ignored. "
+        "Set control.on_change.user_data to replace for this update."
     )
     had_dir = control.state.at(("inventory", CONTROL, "vars", "appliances_state_dir"))
     if had_dir and had_dir != args.get("state_dir", STATE_DIR):

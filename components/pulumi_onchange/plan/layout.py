@@ -57,6 +57,8 @@ class Child:
     """Children that must be there first, although no input comes from them."""
     retain: bool = False
     """Whether it stays in the cloud when it leaves the program."""
+    id_at: Sequence[str] = ()
+    """The place of its id in its member's entry of `existing`."""
     former_names: str = ""
     """For a child that Pulumi names: a pattern for the resource names that it has under other components."""
 
@@ -99,12 +101,9 @@ class Layout:
     """Defaults that depend on other arguments, and intents for aspects that have no argument."""
     shared: Member = field(default_factory=lambda: Member(""))
     """Children that belong to no member, such as a load balancer. They are made first."""
-    adopted: Collection[str] | None = None
-    """None leaves it to the record, which knows the machines that came through `existing` or as raw resources."""
     existing: Collection[str] = ()
     """The members whose children have their ids from `existing`."""
     moved_from: Mapping[str, str] = field(default_factory=dict)
-    warnings: Sequence[str] = ()
     groups: Sequence[str] = ()
     """The groups that its inventory defines."""
     retain_volumes: bool = True
@@ -116,13 +115,18 @@ class Layout:
 
 def ids_at(args: Mapping[str, object], *path: str) -> str | None:
     """A child's id, by its member and its place in the member's entry."""
-    found: str | None = paths.get(args.get("existing"), path) or paths.get(args.get("import_ids"), path)
+    found: str | None = paths.get(args.get("existing"), path)
     return found
+
+
+def importable(args: Mapping[str, object], member: str, *path: str) -> dict[str, Any]:
+    """A Child's word on that id."""
+    return {"import_id": ids_at(args, member, *path), "id_at": path}
 
 
 def provenance(args: Mapping[str, Any]) -> dict[str, Any]:
     """A Layout's word on where members come from, for a component whose arguments go by member."""
-    return {key: args[key] for key in ("adopted", "existing", "moved_from") if key in args}
+    return {key: args[key] for key in ("existing", "moved_from") if key in args}
 
 
 def retained(args: Mapping[str, Any], argument: str) -> dict[str, bool]:
@@ -137,13 +141,4 @@ def retention(args: Mapping[str, Any], argument: str) -> dict[str, Any]:
 
 def provenance_of_one(key: str, args: Mapping[str, Any]) -> dict[str, Any]:
     """The same, for a component that is one machine."""
-    by_member = {argument: {key: args[argument]} for argument in ("existing", "moved_from") if argument in args}
-    return by_member | ({"adopted": [key] if args["adopted"] else []} if "adopted" in args else {})
-
-
-def while_importing(argument: str, args: Mapping[str, object]) -> list[str]:
-    warning = (
-        f"Remove {argument}, but not adopted, in an update of its own. Until then Pulumi replaces or "
-        "deletes no imported resource, and settings that an import cannot read are held back."
-    )
-    return [warning] if args.get(argument) else []
+    return {argument: {key: args[argument]} for argument in ("existing", "moved_from") if argument in args}

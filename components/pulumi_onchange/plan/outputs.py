@@ -159,14 +159,13 @@ def _assumed(member: PlannedMember, states: States, prior: PriorComponent) -> di
         return {}
     key = member.member.key
     recorded, before = prior.of_member(key), prior.of_member(key).assumed
-    is_arriving = member.machine.child.import_id or (member.origin and member.origin.is_arriving)
-    is_first_look = is_arriving or key not in prior.records or recorded.version == 1
+    is_first_look = (member.origin and member.origin.is_arriving) or key not in prior.records
     assumed = {}
     for planned, watch, state in _watches(member, states):
         change = watch.difference(state, planned.child.inputs)
         if not change or not Options(tuple(planned.facts.unread)).ignores(watch.path):
             continue
-        if change.current is not None and not (member.origin and _only_stands_for_its_aspect(watch)):
+        if change.current is not None and not _only_stands_for_its_aspect(watch):
             continue
         if watch.label in before:
             assumed[watch.label] = before[watch.label]

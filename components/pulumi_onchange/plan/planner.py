@@ -98,45 +98,41 @@ def plan(catalog: Catalog, machine_type: str, layout: Layout, resolved: Resolved
 class _Planner:
     def __init__(self, catalog: Catalog, layout: Layout, resolved: ResolvedIntents, prior: PriorComponent) -> None:
         self._catalog, self._layout, self._resolved, self._prior = catalog, layout, resolved, prior
-        self._adopted = set(layout.adopted or ())
+        self._adopted: set[str] = set()
         self._for_intents = cache(self._options_for_intents)
 
     def shared(self) -> PlannedMember:
         member = self._layout.shared
-        # Each came from outside if it has an id, whenever that was.
-        children = [
-            self._child(member, child, child, Origin() if child.import_id else None) for child in member.children
-        ]
-        return PlannedMember(member, children)
+        return PlannedMember(member, [self._child(member, child, child, None) for child in member.children])
 
     def member(self, member: Member) -> PlannedMember:
         machine = next(child for child in member.children if self._catalog[child.type].is_member)
         origin = origins.of(member.key, machine, self._catalog[machine.type], self._layout, self._prior)
-        if origin and origin.is_original and (self._layout.adopted is None or origin.is_arriving):
+        if origin and origin.is_original:
             self._adopted.add(member.key)
         children = [self._child(member, machine, child, origin) for child in member.children]
         return PlannedMember(member, children, member.key in self._adopted, origin)
 
     def _child(self, member: Member, machine: Child, child: Child, origin: Origin | None) -> Planned:
         facts, deployed = self._catalog[child.type], self._prior.children.get(child.key)
+        # A child with an id came from outside, even if its machine did not.
+        origin = origin or (Origin() if child.import_id else None)
         if origin:
             child = origin.named(child, facts, deployed)
             child = child if origin.is_arriving and not deployed else replace(child, import_id=None)
         usual = options = self._usual_options(member, machine, child, origin)
         if child.import_id:
-            is_whole = bool(origin) and self._resolved.imports_can_differ
+            is_whole = self._resolved.imports_can_differ
             # The state keeps an ignore, and the engine would then not detach a link before it replaces the machine.
             follows = {key for key, value in child.inputs.items() if is_whole and machine.output() in sources(value)}
             own = {key: value for key, value in child.inputs.items() if key not in follows}
             options = Options(ignore=imports.held_paths(facts, own, usual, is_whole)) | usual
-        # Correcting a wrong id would otherwise delete what was imported by mistake.
-        is_imported = not origin and bool(child.import_id or (machine.import_id and facts.kind == "link"))
-        if is_imported or self._resolved.retain_all:
+        if self._resolved.retain_all:
             child = replace(child, retain=True)
         watches = list(self._watches(member, child, facts, options))
         checks = list(_loss_guards(child, facts))
         if child.import_id:
-            checks += imports.mismatch_guards(facts, child.inputs, watches, usual, options, bool(origin))
+            checks += imports.mismatch_guards(facts, child.inputs, watches, usual, options)
         home = self._prior.component
         planned = Planned(
             child,
@@ -162,8 +158,8 @@ class _Planner:
             options = replace(options, ignore=tuple(path for path in options.ignore if path not in whole))
         respelt = origins.respelt_aspects(child, facts, deployed) if origin and origin.is_arriving and deployed else ()
         options |= self._for_intents(child.type, tuple((released or {}).items()), tuple(respelt))
-        if member.key in self._adopted:
-            options |= Options(ignore=tuple(origin.unread(child, facts) if origin else facts.unread))
+        if origin and member.key in self._adopted:
+            options |= Options(ignore=tuple(origin.unread(child, facts)))
         if origin and (member.key in self._adopted or facts.holds != "machine"):
             options |= Options(ignore=tuple(origins.left_alone(child, facts, origin.passed)))
         if origin and facts.never_resent:

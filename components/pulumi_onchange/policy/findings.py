@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..catalog.intents import TRIGGER_CLI, Options, option_for, stamp
+from ..catalog.intents import Options, option_for, stamp
 from ..catalog.model import ResourceType
 from ..common import paths
 from ..common.paths import Path
+from ..common.versions import RECENT_CLI
 from ..common.words import Intent
 
 _WIDTH = 100
@@ -45,7 +46,7 @@ def fix(purpose: str, options: Options, facts: ResourceType) -> str:
             lines.append(f"  {part}")
     if options.trigger:
         values = " and ".join(options.trigger)
-        lines.append(f"  and set replacementTrigger to the value of {values}, which needs Pulumi CLI {TRIGGER_CLI}")
+        lines.append(f"  and set replacementTrigger to the value of {values}, which needs Pulumi CLI {RECENT_CLI}")
     return "\n".join(lines)
 
 

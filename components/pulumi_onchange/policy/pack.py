@@ -105,6 +105,9 @@ def _described(rule: Rule, catalog: Catalog) -> pulumi_policy.ResourceValidation
 
 
 def serve() -> None:
+    # If the library served through another class, its empty rules would pass everything.
+    if "_PolicyAnalyzerServicer" not in pulumi_policy.PolicyPack.__init__.__code__.co_names:
+        sys.exit("error: This version of pulumi-policy is not one that the pack knows. Install its requirements.txt.")
     try:
         catalog = team_catalog.load(_FOLDER)
     except ToolError as error:

@@ -1,20 +1,19 @@
 """What the engine can do, and what it knows of the stack. There is one Engine for each run of a program."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 import pulumi
 
-from ..catalog.intents import TRIGGER_CLI
 from ..common import paths
+from ..common.problems import Problem
+from ..common.versions import RECENT_CLI
 from ..plan.lazy import ChildKey
 from ..plan.prior.state import Stack, State, Stored
 from .sdk_patches import sdk_internals
 
-HOOKS_CLI = "3.182.0"
-_STRICT_PATHS_CLI = ">=3.233.0 <3.234.0"
 _NO_ORGANIZATION = "organization"
 """What a self-managed backend gives for one."""
 
@@ -38,17 +37,19 @@ class Engine:
         return sdk_internals.is_mocked()
 
     @cached_property
-    def has_triggers(self) -> bool:
-        return _is_version(f">={TRIGGER_CLI}")
+    def is_recent(self) -> bool:
+        if self.is_mocked:
+            return True
+        try:
+            pulumi.require_pulumi_version(f">={RECENT_CLI}")
+        except Exception:  # The SDK raises nothing more specific.
+            return False
+        return True
 
-    @cached_property
-    def has_hooks(self) -> bool:
-        return sdk_internals.is_mocked() or sdk_internals.supports("resourceHooks")
-
-    @cached_property
-    def refuses_bare_keys(self) -> bool:
-        """One CLI release refuses a path such as `metadata.ssh-keys`."""
-        return not sdk_internals.is_mocked() and _is_version(_STRICT_PATHS_CLI)
+    def needs_recent(self, argument: str, reason: str) -> Iterator[Problem]:
+        """The one refusal of what an older CLI cannot do, or cannot do safely."""
+        if not self.is_recent:
+            yield Problem(argument, f"needs Pulumi CLI {RECENT_CLI} or newer, {reason}")
 
     @cached_property
     def autonaming(self) -> object:
@@ -130,11 +131,3 @@ def stack_name() -> str:
 
 def _urn_start() -> str:
     return f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::"
-
-
-def _is_version(wanted: str) -> bool:
-    try:
-        pulumi.require_pulumi_version(wanted)
-    except Exception:  # The SDK raises nothing more specific.
-        return False
-    return True

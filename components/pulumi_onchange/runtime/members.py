@@ -117,7 +117,7 @@ class RegisteredMember:
         if index in self._returning and (id := await self._returning[index]):
             opts.import_ = id
             # An older engine refuses an import that differs, and leaves these to the next update.
-            held = () if engine.current().has_hooks else planned.facts.held_on_import
+            held = () if engine.current().is_recent else planned.facts.held_on_import
             opts.ignore_changes = [*(opts.ignore_changes or ()), *held]
 
     async def _id_in_the_cloud(self, index: int) -> str | None:

@@ -2,7 +2,6 @@
 
 import pulumi
 
-from ..common.problems import Problem
 from ..plan.prior.state import PriorComponent, Stored
 from ..runtime.errors import ArgumentError
 from . import engine
@@ -39,8 +38,8 @@ def could_have_made(opts: pulumi.ResourceOptions, token: str, deployed: Stored) 
 
 
 async def check_unchanged(component: pulumi.Resource, subject: str, token: str, prior: PriorComponent) -> None:
-    """From CLI 3.150 the engine asks the provider, and ours replace nothing. Hooks are the nearest sign of that."""
-    if engine.current().has_hooks or not prior.children:
+    """A recent engine asks the provider, and ours replace nothing."""
+    if engine.current().is_recent or not prior.children:
         return
     provider = component.get_provider(token)
     if recorded := prior.record.provider:
@@ -51,7 +50,7 @@ async def check_unchanged(component: pulumi.Resource, subject: str, token: str, 
         is_same = any(name == wanted or (not provider and name.startswith(_DEFAULT)) for name in names)
     if not is_same:
         reason = (
-            "is not the one that made these machines, and this Pulumi CLI would replace them all, with their volumes. "
-            f"Put the old provider back, or make the change with CLI {engine.HOOKS_CLI} or newer, which keeps them."
+            "because it is not the provider that made these machines, and an older CLI can replace them all, with "
+            "their volumes. Upgrade the CLI, or put the old provider back."
         )
-        raise ArgumentError(subject, [Problem("opts.provider", reason)])
+        raise ArgumentError(subject, list(engine.current().needs_recent("opts.provider", reason)))

@@ -44,14 +44,9 @@ def _ignorable(path: Path, inputs: Mapping[str, object]) -> Path:
 
 
 def mismatch_guards(
-    facts: ResourceType,
-    inputs: Mapping[str, object],
-    watches: list[Watch],
-    usual: Options,
-    now: Options,
-    ids_stay: bool,
+    facts: ResourceType, inputs: Mapping[str, object], watches: list[Watch], usual: Options, now: Options
 ) -> Iterator[Guard]:
-    """Refuses a difference that the import hides, and that would disturb the machine once its id is removed."""
+    """Refuses a difference that the import hides, and that would disturb the machine in the next update."""
     by_path = {watch.path: watch for watch in watches}
     quiet = Options(ignore=tuple(facts.held_on_import))
     for path in _declared_paths(facts, inputs):
@@ -61,10 +56,10 @@ def mismatch_guards(
         effect = Effect.REPLACE if usual.stamped(path) is Intent.REPLACE else watch.field.effect
         is_disturbing = effect in (*_IN_PLACE, Effect.REPLACE) and not watch.field.live
         if is_disturbing and now.ignores(path) and not usual.ignores(path):
-            yield guards.against_mismatch(watch, effect, ids_stay)
+            yield guards.against_mismatch(watch, effect)
     for text in facts.checked_on_import:
         if not usual.ignores(paths.parse(text)):
-            yield guards.against_mismatch(Watch(paths.snake(text), facts, paths.parse(text)), Effect.UPDATE, ids_stay)
+            yield guards.against_mismatch(Watch(paths.snake(text), facts, paths.parse(text)), Effect.UPDATE)
 
 
 def _declared_paths(facts: ResourceType, inputs: Mapping[str, object]) -> Iterator[Path]:

@@ -5,7 +5,7 @@ from itertools import product
 
 from ...catalog import Catalog
 from ...common import paths
-from ...common.problems import Problem, Refusal
+from ...common.problems import Problem, Refusal, listed
 from ..inputs import plain_at
 from ..layout import Child, Member
 from ..lazy import ChildKey, OutputOf, sources
@@ -30,10 +30,11 @@ def completed(
     looked_up = {lookup.name for lookup in member.looked_up.values()}
     for stored in loose:
         facts = catalog[stored.parts.type]
-        is_precious = facts.kind != "link" or facts.deleting_flags(stored.state.values)
+        flags = [paths.snake(paths.show(path)) for path in facts.deleting_flags(stored.state.values)]
+        is_precious = facts.kind != "link" or flags
         if is_precious and stored.state.at((facts.name_input,)) not in looked_up:
             reason = f"would leave the {facts.noun} {stored.parts.name} behind, to be deleted."
-            fix = "Declare it here too." if facts.kind != "link" else "Turn off its deleting flags first."
+            fix = "Declare it here too." if facts.kind != "link" else f"First set {listed(flags)} to false on it."
             raise Refusal(Problem(where, f"{reason} {fix}"))
     return matched
 

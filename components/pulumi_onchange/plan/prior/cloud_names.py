@@ -177,7 +177,7 @@ class CloudNames:
         if not self._has(stored, wanted) and (others := [one for one in self._namesakes(child) if one is not stored]):
             noun = self.catalog[child.type].noun
             reason = (
-                f"would turn the {noun} {stored.parts.name} into what {others[0].parts.name} is now. "
-                "Take it away from that one in an update of its own first."
+                f"would give the {noun} {stored.parts.name} the name or address that {others[0].parts.name} has in "
+                f"the cloud. Rename or remove {others[0].parts.name} in an update of its own first."
             )
             raise Refusal(Problem(member.key or child.name, reason))

@@ -1,16 +1,20 @@
 """What may not happen in the update that brings a member in from outside."""
 
+import json
 from collections.abc import Iterator
+from typing import Any
 
+from ...catalog.intents import Options
 from ...common import paths
 from ...common.paths import Path
 from ...common.problems import Problem, check_keys
 from ...common.words import Effect
 from .. import expected
-from ..inputs import input_at, plain_at
-from ..lazy import OutputOf, sources
+from ..inputs import input_at, plain_at, with_wire_names
+from ..lazy import OutputOf, peek, sources
 from ..planner import Plan, Planned, PlannedMember
-from ..prior.state import is_same_id
+from ..prior.record import MemberRecord
+from ..prior.state import State, is_same_id
 from ..watches import Watch
 from . import guards
 
@@ -21,14 +25,46 @@ def problems(plan: Plan) -> Iterator[Problem]:
     if not plan.prior.record.members:
         yield from check_keys("existing", layout.existing, (member.key for member in layout.members), "member")
     for member in plan.members:
+        yield from _adopted_without_its_id(member, plan.prior.of_member(member.member.key))
         if not (member.origin and member.origin.is_arriving):
             continue
-        if layout.adopted is not None and member.member.key not in layout.adopted:
-            yield Problem("adopted", f"must list {member.member.key} too, or be left out.")
         yield from _made_for_a_machine_that_cannot_take_it(member)
         for given, planned in zip(member.member.children, member.children, strict=True):
             yield from _another_id(given.import_id, planned)
             yield from _disturbed(planned)
+
+
+def _adopted_without_its_id(member: PlannedMember, recorded: MemberRecord) -> Iterator[Problem]:
+    """Up to release 0.2.0, only the program said which machines `import_ids` had adopted."""
+    machine = member.machine
+    if member.origin or not (machine.deployed and machine.child.id_at):
+        return
+    if recorded.assumed or (recorded.version < 3 and _would_send_unread(machine, machine.deployed.state, recorded)):
+        yield Problem(
+            f"existing.{member.member.key}",
+            f"is missing. An earlier release seems to have adopted {machine.child.name}, which could be replaced "
+            f"without it. Set it to {json.dumps(_entry_of_existing(member))}. If the {machine.facts.noun} was not "
+            "adopted, run `pulumi up` once with the arguments of the last update, and then make your edit.",
+        )
+
+
+def _entry_of_existing(member: PlannedMember) -> dict[str, Any]:
+    entry: dict[str, Any] = {}
+    for planned in member.children:
+        if planned.child.id_at and planned.deployed:
+            *groups, key = planned.child.id_at
+            (entry.setdefault(groups[0], {}) if groups else entry)[key] = planned.deployed.state.at(("id",))
+    return entry
+
+
+def _would_send_unread(machine: Planned, state: State, recorded: MemberRecord) -> bool:
+    """Whether this update would send an input that an import cannot read, and that no earlier update has sent."""
+    options, unread = machine.options, Options(tuple(machine.facts.unread))
+    declared = paths.leaves(with_wire_names(machine.facts, peek(dict(machine.child.inputs))))
+    absent = [path for path, value in declared if value and not state.at(path)]
+    deferred = [watch.path for watch in machine.watches if watch.label in recorded.pending]
+    left_alone = Options((*options.ignore, *options.released))
+    return any(unread.ignores(path) and not left_alone.ignores(path) for path in (*absent, *deferred))
 
 
 def _made_for_a_machine_that_cannot_take_it(member: PlannedMember) -> Iterator[Problem]:
@@ -39,8 +75,9 @@ def _made_for_a_machine_that_cannot_take_it(member: PlannedMember) -> Iterator[P
             if part and not (part.deployed or part.child.import_id):
                 yield Problem(
                     paths.snake(paths.show(path)),
-                    f"would make a new {part.facts.noun} {part.child.name}, which the {machine.facts.noun} that comes "
-                    "would not get. Give its id in `existing`, or set `own_port` to false if the cloud made it.",
+                    f"would create the {part.facts.noun} {part.child.name}, but {machine.child.name} is being adopted "
+                    "and cannot be given a new one. Put the id of the one that it has in `existing`, or set "
+                    "`own_port` to false if the cloud made that.",
                 )
 
 
@@ -49,8 +86,8 @@ def _another_id(given: str | None, planned: Planned) -> Iterator[Problem]:
     if given and planned.deployed and had and not is_same_id(given, had):
         yield Problem(
             "existing",
-            f"has {given} for {planned.child.name}, but the stack has {had}. Put that back, or let go of it first "
-            f"with `pulumi state delete --target-dependents '{planned.deployed.urn}'`.",
+            f"has {given} for {planned.child.name}, but the stack manages {had} under that name. Give that id. To "
+            f"adopt {given} instead, first run `pulumi state delete --target-dependents '{planned.deployed.urn}'`.",
         )
 
 
@@ -64,7 +101,7 @@ def _disturbed(planned: Planned) -> Iterator[Problem]:
         label = labels.get(path, paths.snake(paths.show(path)))
         is_one_value = bool(planned.facts.field_at(path))
         change = Watch(label, planned.facts, path).difference(state, inputs) if is_one_value else None
-        values = change.public if change else ("one thing", "another")
+        values = change.public if change else ("one value", "another")
         yield Problem(label, guards.arrival_reason(name, effect, *values))
 
 

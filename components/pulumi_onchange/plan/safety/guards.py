@@ -42,23 +42,12 @@ DISTURBANCES = {Effect.RESTART: "restarted", Effect.ROLL: "rolled", Effect.REBUI
 def arrival_reason(name: str, effect: Effect, current: object, target: object) -> str:
     current, target = ("not set" if value is None else value for value in (current, target))
     return (
-        f"is {current} on {name} and {target} here, so it would be {DISTURBANCES.get(effect, 'changed')}. "
-        "Declare what it has, with user_data_exact for text. Change it afterwards, in an update of its own."
+        f"is {current} on {name} but {target} in the program, so {name} would be "
+        f"{DISTURBANCES.get(effect, 'changed')}. To adopt it, declare the value that it has, and change that in a "
+        "later update. For user data or a script, also set user_data_exact."
     )
 
 
-def against_mismatch(watch: Watch, effect: Effect, ids_stay: bool) -> Guard:
+def against_mismatch(watch: Watch, effect: Effect) -> Guard:
     """For an input that is held while its resource is imported."""
-    if ids_stay:
-        return Guard(watch, arrival_reason("{name}", effect, "{current}", "{target}"))
-    fix = "Declare what it has"
-    if effect is Effect.UPDATE:
-        fix = "Change it in the cloud first"
-    elif watch.field.opaque:
-        fix += ", with user_data_exact for text"
-    return Guard(
-        watch,
-        f"is {{current}} on {{name}} and {{target}} here, so it would be {DISTURBANCES.get(effect, 'changed')} "
-        f"once its imported id is removed. {fix}. To change it, finish the import, and change it in an update of "
-        "its own.",
-    )
+    return Guard(watch, arrival_reason("{name}", effect, "{current}", "{target}"))

@@ -17,7 +17,7 @@ from . import adoption_checks, retention
 from .guards import Guard
 
 _FIXED = (
-    "changing it from {{current}} to {{target}} would destroy the {noun} {{name}}, and its successor could not have "
+    "changing it from {{current}} to {{target}} would destroy the {noun} {{name}}, and the new one could not have "
     "its addresses. Put the old value back, or remove the member in one update and add it in the next."
 )
 
@@ -38,12 +38,14 @@ def problems(catalog: Catalog, plan: Plan) -> Iterator[Problem]:
 
 
 def warnings(plan: Plan) -> Iterator[str]:
-    yield from plan.layout.warnings
     for planned in (planned for member in plan.members for planned in member.children):
         tolerated = (doubt.problem for doubt in planned.child.doubts if _is_deployed(planned, doubt))
         yield from (f"{argument}: {reason}" for argument, reason in tolerated)
         if planned.deployed and not planned.is_unseen and planned.facts.has_failed(planned.deployed.state.values):
-            yield f"{planned.child.name} was in an error state at the last refresh."
+            yield (
+                f"{planned.child.name} was in an error state at the last refresh. Repair it in the cloud, or replace "
+                f"it: pulumi up --target-dependents --replace '{planned.deployed.urn}'"
+            )
 
 
 def left_behind(plan: Plan) -> dict[Stored, str]:
@@ -107,8 +109,8 @@ def _no_longer_made(plan: Plan, member: PlannedMember) -> Iterator[Problem]:
         if any(one and one.is_ours and retention.would_be_deleted(stack, one) for one in made):
             yield Problem(
                 lookup.argument,
-                f"would only attach {lookup.name}, so this stack would delete that volume, which it made. Put the old "
-                "value back, and update once with the volume retained. The stack can let go of it after that.",
+                f"now attaches {lookup.name} instead of managing it, so Pulumi would delete that volume with its data. "
+                "Put the old value back, run `pulumi up` with the volume retained, and then make this edit.",
             )
 
 
@@ -121,8 +123,8 @@ def _left_running(plan: Plan, member: PlannedMember) -> Iterator[Problem]:
         yield Problem(
             member.member.key,
             f"would be replaced while its {machine.facts.noun} is retained, so the old one would keep running outside "
-            "the stack, and hold the addresses and volumes that the new one needs. Remove retain_on_delete or the "
-            "imported ids in an update of its own first.",
+            "the stack, and hold the addresses and volumes that the new one needs. Remove retain_on_delete in an "
+            "update of its own first.",
         )
 
 
@@ -151,19 +153,16 @@ def _held_elsewhere(plan: Plan, planned: Planned) -> Iterator[Problem]:
     for holder in plan.prior.stack.having(facts.token, key, plain_at(planned.child.inputs, (key,))):
         yield Problem(
             paths.snake(key),
-            f"is held by the {facts.noun} {holder.parts.name} of this stack, and deleting that would undo ours. "
-            "Remove it in an update of its own first.",
+            f"is in use by the {facts.noun} {holder.parts.name} of this stack, whose deletion would also take the "
+            f"address from {planned.child.name}. Remove it in an update of its own first.",
         )
 
 
 def _unreachable_by_adopted(member: PlannedMember) -> Iterator[Problem]:
     """An adopted machine ignores some inputs, so it would not follow a child that they name."""
     machine = member.machine
-    is_arriving = machine.child.import_id or (member.origin and member.origin.is_arriving)
-    if not (member.is_adopted and machine.deployed) or is_arriving:
+    if not (member.origin and member.is_adopted and machine.deployed) or member.origin.is_arriving:
         return
-    key = member.member.key
-    fix = f"set `adopted` to a list without {key}" if member.origin else f"take {key} out of `adopted`"
     by_key = {planned.child.key: planned for planned in member.children}
     for path in filter(machine.options.ignores, map(paths.parse, machine.facts.unread)):
         value = input_at(machine.child.inputs, path)
@@ -172,8 +171,9 @@ def _unreachable_by_adopted(member: PlannedMember) -> Iterator[Problem]:
         if changed or (named and len(named) < len(paths.children(machine.deployed.state.at(path)))):
             yield Problem(
                 paths.snake(paths.show(path)),
-                f"cannot change on {machine.child.name} while it is adopted: the {machine.facts.noun} would be kept, "
-                f"and lose its {named[0].facts.noun}. Put the old value back, or {fix} to replace it.",
+                f"cannot change on {machine.child.name}, which was adopted: it would keep running without its "
+                f"{named[0].facts.noun}. Put the old value back. To make the change, first replace the "
+                f"{machine.facts.noun}: pulumi up --target-dependents --replace '{machine.deployed.urn}'",
             )
 
 

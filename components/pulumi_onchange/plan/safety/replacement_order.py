@@ -19,6 +19,6 @@ def problems(plan: Plan, setting: object) -> Iterator[Problem]:
             exception = f'providers: {{{token.partition(":")[0]}: {{resources: {{"{token}": {{mode: default}}}}}}}}'
             yield Problem(
                 "pulumi:autonaming",
-                f"would have the {machine.facts.noun} {machine.child.name} deleted before its successor is made, since "
-                f"it gives no random names. Add this to that setting in the stack's config: {exception}",
+                f"gives no random names, so Pulumi would delete the {machine.facts.noun} {machine.child.name} before "
+                f"it creates the new one. Add this to that setting in the stack's config: {exception}",
             )

@@ -36,7 +36,7 @@ def strategy(context: RegistrationContext, spec: Mapping[str, object], budget_na
     had_hooks = any(home and home.record.has_hooks for home in {prior.component, *prior.homes.values()})
     # An update that failed may have left hooks, and no record of them.
     may_have_hooks = had_hooks or any(member.machine.is_unseen for member in context.first.members)
-    if may_have_hooks and engine.current().has_hooks:
+    if may_have_hooks and engine.current().is_recent:
         _let_all_through(context)
     return LimitStrategy(context, shared)
 

@@ -67,7 +67,7 @@ def wait(work: Awaitable[Result]) -> Result:
     return _sync_await(work)
 
 
-def _require_known(function: object, *parameters: str) -> None:
+def require_known(function: object, *parameters: str) -> None:
     """For a patch that safety rests on."""
     if not callable(function) or tuple(inspect.signature(function).parameters)[: len(parameters)] != parameters:
         raise pulumi.RunError(
@@ -85,7 +85,7 @@ def amend_options(child: pulumi.Resource, amend: Amendment) -> None:
 @cache
 def _amend_before_registering() -> None:
     prepare = vars(resource).get("prepare_resource")
-    _require_known(prepare, "res", "ty", "custom", "remote", "props", "opts")
+    require_known(prepare, "res", "ty", "custom", "remote", "props", "opts")
 
     async def prepare_and_amend(res: pulumi.Resource, *more: Any, **named: Any) -> Any:
         prepared = await cast(Any, prepare)(res, *more, **named)
@@ -100,7 +100,7 @@ def _amend_before_registering() -> None:
 def at_end_of_program(judge: Callable[[], None]) -> None:
     """Runs when every resource is registered, before the engine is told that it may delete the rest."""
     signal_shutdown = vars(stack).get("_wait_for_shutdown")
-    _require_known(signal_shutdown)
+    require_known(signal_shutdown)
 
     async def judge_first() -> None:
         judge()
@@ -111,6 +111,7 @@ def at_end_of_program(judge: Callable[[], None]) -> None:
 
 def is_in_main_module() -> bool:
     """False in a callback, such as that of an `apply`, and in the plugin."""
+    require_known(vars(stack).get("run_in_stack"))
     task = asyncio.current_task() if asyncio._get_running_loop() else None
     return getattr(task and task.get_coro(), "__name__", "") == "run_in_stack"
 
@@ -134,11 +135,6 @@ def end_of_main_module() -> asyncio.Future[None]:
 
 def is_mocked() -> bool:
     return isinstance(settings.get_monitor(), MockMonitor | None)
-
-
-def supports(feature: str) -> bool:
-    monitor: Any = settings.get_monitor()
-    return bool(monitor.SupportsFeature(resource_pb2.SupportsFeatureRequest(id=feature)).hasSupport)
 
 
 async def ask(function: str, **arguments: object) -> Struct:
@@ -194,6 +190,8 @@ def keep_options_through_transforms() -> None:
     The SDK drops a false `delete_before_replace`, so a transform that changes nothing would make a disk or a port be
     deleted before its successor is made. It also drops `replace_with`, and cannot send back a replacement trigger.
     """
+    require_known(vars(_CallbackServicer).get("_resource_options"), "self", "request")
+    require_known(vars(_CallbackServicer).get("_transformation_resource_options"), "self", "opts", "resource_name")
     read, write = _CallbackServicer._resource_options, _CallbackServicer._transformation_resource_options
 
     def read_whole(servicer: _CallbackServicer, request: resource_pb2.TransformRequest) -> pulumi.ResourceOptions:
