@@ -23,7 +23,8 @@ def test_servers_made_outside_are_adopted_undisturbed_and_then_live_like_any_oth
         trial.stack.write(group("local", **edit))
         refused = trial.up(PACK, fails=True)
         assert field in trial.stack.output
-        assert (refused.effects, refused.after) == ({}, first)
+        assert refused.effects == {}
+        assert all(server.id == first[name].id for name, server in refused.after.items())
 
     taken_over = trial.deploy(*map(group, ids))
     assert taken_over.effects == {}

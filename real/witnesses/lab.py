@@ -140,12 +140,6 @@ class LabWitness:
         self.api.nova.call("POST", f"servers/{id}/action", json={"rebuild": {"imageRef": self.image_id(image)}})
         self._wait_until_active(id)
 
-    def delete_server(self, name: str) -> None:
-        id = self._server_id(name)
-        self._wait_until_active(id)
-        self.api.nova.call("DELETE", f"servers/{id}")
-        until(f"{name} is gone", lambda: id not in [server["id"] for server in self.api.nova.get("servers")])
-
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         return self._fault("fail", name)
 
@@ -158,6 +152,13 @@ class LabWitness:
         self._admin.nova.call("PUT", path, json={"quota_set": {"instances": 0, "force": True}})
         yield
         self._admin.nova.call("DELETE", path)
+
+    @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        path = f"servers/{self._server_id(name)}/action"
+        self._admin.nova.call("POST", path, json={"lock": None})
+        yield
+        self._admin.nova.call("POST", path, json={"unlock": None})
 
     @contextmanager
     def _fault(self, fault: faults.Fault, name: str) -> Iterator[None]:

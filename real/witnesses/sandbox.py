@@ -80,14 +80,14 @@ class SandboxWitness:
     def rebuild(self, name: str, image: str) -> None:
         self._cloud.drift(name, "imageId", image)
 
-    def delete_server(self, name: str) -> None:
-        self._cloud.delete(self.servers()[name].id, name)
-
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         return self._fault("unready", name)
 
     def no_quota_for(self, name: str) -> AbstractContextManager[None]:
         return self._fault("create", name)
+
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        return self._fault("update", name)
 
     def slow_build(self, name: str) -> AbstractContextManager[None]:
         return self._fault("hang-after", name)

@@ -77,13 +77,14 @@ class Witness(Protocol):
 
     def rebuild(self, name: str, image: str) -> None: ...
 
-    def delete_server(self, name: str) -> None: ...
-
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         """The cloud accepts the server, and then leaves it in ERROR."""
 
     def no_quota_for(self, name: str) -> AbstractContextManager[None]:
         """The cloud refuses the server, and nothing is left of it."""
+
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        """The cloud refuses to resize or rebuild the server."""
 
     def slow_build(self, name: str) -> AbstractContextManager[None]:
         """The cloud accepts the server, and its provider hears no more until the block ends."""

@@ -65,12 +65,14 @@ def test_an_import_that_would_disturb_a_machine_is_refused_and_names_each_field(
     old = ids_of(other_project)
     ids = {"n0": {"server": old["server"], "ports": {"net": old["port"]}}}
     line = component("ComputeGroup", existing=ids, on_change={"image": "in_place"})
-    assert (
-        project.fails(line, saying="image: is image-0 on a-n0 but image-1 in the program, so a-n0 would be wiped") == []
-    )
+    project.write(line)
+    project.pulumi("preview", status="failure")
+    assert "image: is image-0 on a-n0 but image-1 in the program, so a-n0 would be wiped" in project.output
     assert "flavor: is tiny" in project.output and "key_pair: is old on a-n0 but not set" in project.output
     line = component("GkeNodePool", "p", existing=old["pool"], node_config={"machine_type": "new"})
-    assert project.fails(line, saying="machine: is old on p but new in the program, so p would be rolled") == []
+    project.write(line)
+    project.pulumi("preview", status="failure")
+    assert "machine: is old on p but new in the program, so p would be rolled" in project.output
 
 
 def test_a_pool_keeps_its_name_until_it_is_replaced(project, other_project):

@@ -9,10 +9,9 @@ from pulumi_onchange.catalog import builtin
 from pulumi_onchange.catalog.intents import stamp
 from pulumi_onchange.common import paths
 from pulumi_onchange.common.errors import ToolError
-from pulumi_onchange.policy import config, waivers
+from pulumi_onchange.policy import schema, waivers
 from pulumi_onchange.policy.config import Config
 from pulumi_onchange.policy.judge import Declared, Docket, Judge
-from pulumi_onchange.policy.rules import RULES
 
 SERVER = "openstack:compute/instance:Instance"
 LINK = "openstack:compute/volumeAttach:VolumeAttach"
@@ -264,8 +263,7 @@ def test_a_waiver_holds_on_its_last_day_and_reaches_a_report_with_its_reason(day
 
 def test_starting_checks_only_the_types_that_a_stack_has():
     catalog = CATALOG._with("broken", {"types": {"acme:index/bad:Bad": {"kind": "machin", "aspects": {"odd": {}}}}})
-    schemas = [config.schema(rule, catalog) for rule in RULES]
-    assert "'odd'" in str(schemas)
+    assert "'odd'" in str(schema.properties(catalog))
     judge = Judge(catalog, Config(), TODAY)
     assert judge.resource(Declared(urn("pulumi:pulumi:Stack"), {}), Docket()) == []
     assert len(judge.resource(Declared(urn(SERVER), {"imageId": "i"}), Docket())) == 1
@@ -282,7 +280,7 @@ def test_a_config_file_is_read_however_it_was_saved(tmp_path, encoding, text):
     ("text", "words"),
     [
         ("[]", "must be a JSON object"),
-        ('{"disk-wipe": "advisory"}', "'disk-wipe', which is no rule"),
+        ('{"disk-wipe": "advisory"}', "'disk-wipe', which is not a rule"),
         ('{"newly-covered": "mandatory"}', 'Remove it: .* set "all": "advisory"'),
         ('{"cloud-owned-value": "off"}', "cloud-owned-value.enforcementLevel"),
         ('{"cloud-owned-value": {"waivers": [{"resource": "*"}]}}', "cloud-owned-value.waivers.0.reason"),
@@ -321,7 +319,7 @@ def test_an_order_that_autonaming_forces_is_not_blamed_on_a_transform(naming, is
         return [one.message for one in Judge(CATALOG, Config(), TODAY, naming=naming).resource(declared, Docket())]
 
     ours = messages(f"onchange:index:GkeNodePool${POOL}", *CATALOG[POOL].always_ignore)
-    assert ["lost the order" in text for text in ours] == [True] * (not is_forced)
+    assert ["deleteBeforeReplace option" in text for text in ours] == [True] * (not is_forced)
     assert ["pulumi:autonaming" in text for text in messages(POOL)] == [True] * is_forced
 
 

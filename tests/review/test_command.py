@@ -67,7 +67,7 @@ def test_a_narrow_encoding_still_gets_a_report(onchange):
 
 
 def test_a_preview_that_does_not_fit_in_memory_is_not_a_tripped_gate(onchange, monkeypatch):
-    monkeypatch.setattr(files.parts, "documents", lambda text: bytearray(sys.maxsize))
+    monkeypatch.setattr(files.parts, "documents", lambda *_: bytearray(sys.maxsize))
     status, output = onchange(preview())
     assert (status, "does not fit in memory" in output) == (2, True)
 
@@ -84,7 +84,7 @@ def test_a_preview_of_another_project_is_refused_where_a_stack_is_named(onchange
     (tmp_path / "Pulumi.yaml").write_text("name: other\n")
     assert "another project" in onchange(saved, "--stack=dev")[1]
     status, output = onchange(saved, "--no-gate")
-    assert (status, "warning: the preview is of the project project" in output) == (0, True)
+    assert (status, "warning: the preview is for project project" in output) == (0, True)
     (tmp_path / "onchange.yaml").write_text("gate: [{fail_on: delete}]")
     status, output = onchange(saved)
     assert (status, "another project" in output) == (2, True)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from enum import IntEnum, auto
 
+from ..catalog import diff
 from ..catalog.conditions import Sides
 from ..catalog.model import Outcome
 from ..common import paths
@@ -14,6 +15,7 @@ from .lazy import ChildKey, peek
 from .planner import Planned, PlannedMember
 from .prior.record import MemberRecord
 from .prior.state import State
+from .prior.status import MemberStatus
 from .watches import digest
 
 _HARMLESS = (Effect.NONE, Effect.CREATE, Effect.UPDATE)
@@ -29,13 +31,13 @@ def changes(
         return
     facts, state = planned.facts, planned.deployed.state.values
     inputs = paths.children(with_wire_names(facts, peek(dict(planned.child.inputs), outputs)))
-    for path, old, new in paths.differences({key: state.get(key) for key in inputs}, inputs):
+    differences = diff.between({key: state.get(key) for key in inputs}, inputs)
+    for (path, _, new), outcome in diff.outcomes(facts, differences, Sides(state, inputs, state, in_use=True)):
         is_ours = planned.options.stamped(path) or any(watch.path == path for watch in planned.watches)
         is_the_clouds_own = new is None and len(path) > 1 and not isinstance(path[-1], int) and not is_ours
         is_undecided = paths.holds_unknown(new) and not unknowns_differ
-        if is_the_clouds_own or is_undecided or planned.options.ignores(path) or facts.same(path, old, new):
+        if is_the_clouds_own or is_undecided or planned.options.ignores(path):
             continue
-        outcome = facts.outcome(path, old, new, Sides(state, inputs, state, in_use=True))
         if planned.options.stamped(path) is Intent.REPLACE and (outcome.planned or planned.options.trigger):
             outcome = Outcome(Effect.REPLACE)
         yield path, outcome
@@ -64,25 +66,29 @@ class ExpectedChange(IntEnum):
     """It may be down too: the state shows a machine that an unfinished replacement has deleted as if it were there.
     And `--replace`, a refresh or a transform can still disturb it."""
     DISTURBED = auto()
+    DISTURBED_AGAIN = auto()
+    """An unfinished update got past it, so it is less likely to be down than one that the update was only coming to."""
     HARMLESS = auto()
     """It needs no turn."""
 
 
 def expected_change(member: PlannedMember, recorded: MemberRecord, looked_up: Outputs) -> ExpectedChange:
     machine = member.machine
-    if not machine.deployed or machine.replace_if_unfinished or machine.facts.has_failed(machine.deployed.state.values):
+    if not member.status.is_serving or machine.replace_if_unfinished:
         return ExpectedChange.DOWN
+    has_changed = member.status is MemberStatus.CHANGED
+    disturbed = ExpectedChange.DISTURBED_AGAIN if has_changed else ExpectedChange.DISTURBED
     outputs, effects = dict(looked_up), set()
     for planned in member.children:
         outcomes = [outcome for _, outcome in changes(planned, outputs, unknowns_differ=True) if outcome.planned]
         if any(outcome.outage or outcome.effect not in _HARMLESS for outcome in outcomes):
-            return ExpectedChange.DISTURBED
+            return disturbed
         effects |= {outcome.effect for outcome in outcomes} if planned.deployed else {Effect.CREATE}
         outputs[planned.child.key] = planned.deployed.state.values if planned.deployed else {}
     if not effects - {Effect.NONE}:
         return ExpectedChange.UNCHANGED
-    is_sure = not (machine.is_unseen or machine.options.released) and recorded.declared == declared(member)
-    return ExpectedChange.HARMLESS if is_sure else ExpectedChange.DISTURBED
+    is_sure = member.stored.is_recorded and not machine.options.released and recorded.declared == declared(member)
+    return ExpectedChange.HARMLESS if is_sure else disturbed
 
 
 def declared(member: PlannedMember) -> dict[str, str]:
@@ -97,19 +103,22 @@ def declared(member: PlannedMember) -> dict[str, str]:
     return {effect: digest(inputs) for effect, inputs in by_effect.items()}
 
 
+def since_the_record(member: PlannedMember, recorded: MemberRecord) -> Effect:
+    """What an unfinished update has most likely done to a member whose machine it has changed."""
+    if not (member.machine.deployed and member.stored.is_recorded):
+        return Effect.REPLACE
+    is_rebuilt = recorded.declared and recorded.declared.get(Effect.REBUILD) != declared(member).get(Effect.REBUILD)
+    return Effect.REBUILD if is_rebuilt else Effect.RESTART
+
+
 def disturbance(planned: Planned, old: State, new: State, state: State) -> Effect | None:
     """The effect of an update that the engine is about to make, or None if it is harmless."""
     facts, sides = planned.facts, Sides(old.values, new.values, state.values)
-    edits = list(paths.differences(old.values, new.values))
+    edits = diff.between(old.values, new.values)
     # After a refresh, an update can undo drift although no input has changed.
     for watch in planned.watches:
         if not watch.is_held and new.at(watch.path) is not None:
-            edits.append((watch.path, state.at(watch.path), new.at(watch.path)))
-    outcomes = [facts.outcome(*edit, sides) for edit in edits if not _is_there_already(planned, state, *edit)]
+            edits.append(diff.Difference(watch.path, state.at(watch.path), new.at(watch.path)))
+    outcomes = [outcome for _, outcome in diff.outcomes(facts, edits, sides, live=state.values)]
     effect = worst(outcome.effect for outcome in outcomes)
     return effect if effect not in _HARMLESS or any(outcome.outage for outcome in outcomes) else None
-
-
-def _is_there_already(planned: Planned, state: State, path: Path, old: object, new: object) -> bool:
-    field = planned.facts.field_at(path)
-    return planned.facts.same(path, state.at((field.live,)) if field and field.live else old, new)

@@ -28,6 +28,8 @@ def held_paths(facts: ResourceType, inputs: Mapping[str, object], usual: Options
     replacing = (path for path in declared if path in facts.fields and facts.fields[path].effect is Effect.REPLACE)
     listed = Options(ignore=(*quiet, *facts.checked_on_import))
     found = [*(_ignorable(path, inputs) for path in disturbing), *replacing]
+    # A key of a harmless map can replace the machine too, as a startup script does.
+    found += [path for path in map(paths.parse, usual.replace) if len(path) == 2 and _ignorable(path, inputs) == path]
     for aspect in facts.aspects.values():
         # The pack refuses an aspect that is held in only some of the inputs that carry it.
         carriers = [paths.parse(text) for text in aspect.ignore]
