@@ -56,7 +56,6 @@ def tuned() -> None:
     sdk_internals.collect_garbage_less_often()
     debug_lines.send_in_batches()
     loop()
-    sdk_internals.start_registrations()
 
 
 def floor() -> None:

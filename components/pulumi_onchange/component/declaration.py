@@ -102,7 +102,6 @@ class Declaration(Generic[Args]):
                 member.register(strategy)
         strategy.start(members)
         self._register_outputs(context, quietly(self._summary(context, shared, members, strategy)), more_outputs)
-        sdk_internals.start_registrations()
         return {one.first.member.key: one.resources[one.first.machine.child.key] for one in members}
 
     def _watch_the_ending(self, plan: Plan) -> asyncio.Future[None] | None:

@@ -101,6 +101,14 @@ a component of release 0.1.0 has no record:
   component: ComputeGroup
   state:
     component a: {instance_ids: {n0: s-1}}
-    server a-n0: *server
+    server a-n0: {<<: *server, userData: digest, networks: [{port: p-1, accessNetwork: true}]}
   plan:
     n0: {status: in_service}
+
+a server that release 0.1.0 imported has no ports in its state, and needs its ids:
+  component: ComputeGroup
+  state:
+    component a: {instance_ids: {n0: s-1}}
+    server a-n0: *server
+  refused: [existing.n0]
+  plan: {}

@@ -53,15 +53,6 @@ def without_stack_traces() -> Iterator[None]:
         vars(resource)["_get_stack_trace"] = usual
 
 
-def start_registrations() -> None:
-    """Turns the event loop once.
-
-    If a program returns before any registration has started, the SDK waits on all outstanding outputs
-    again each time that one resolves, which is quadratic in the size of the fleet.
-    """
-    wait(asyncio.sleep(0))
-
-
 def wait(work: Awaitable[Result]) -> Result:
     """Blocks a constructor. Declaring a child later instead would hide it from `depends_on=[component]`."""
     return _sync_await(work)
