@@ -25,7 +25,6 @@ HOLDERS = ("Volume", "IsVolume", "Disk", "Port", "Address", "IsSubnetReservedIp"
 class Trial:
     def __init__(self, project, other_project, edit, folder):
         self.project, self.edit, self.folder = project, edit, folder
-        project.env.pop("PULUMI_SKIP_CHECKPOINTS", None)
         self.programs = {"before": edit.before, "after": edit.after}
         if edit.elsewhere:
             other_project.up(*edit.elsewhere)

@@ -39,7 +39,7 @@ def strategy(context: RegistrationContext, spec: Mapping[str, object], budget_na
     had_hooks = any(home and home.record.has_hooks for home in {prior.component, *prior.homes.values()})
     # An update that failed may have left hooks, and no record of them.
     may_have_hooks = had_hooks or any(not member.stored.is_recorded for member in context.first.members)
-    if may_have_hooks and engine.current().has_hooks:
+    if may_have_hooks and engine.current().is_recent:
         _let_all_through(context)
     for member in context.first.members if not pulumi.runtime.is_dry_run() else ():
         if (name := member.machine.child.name) in prior.stack.drained:
