@@ -177,6 +177,7 @@ def test_stopping_is_safe(project, other_project, tmp_path, name):
         ("GkeNodePool-replace", "create NodePool a", "kill when done", "retry revert"),
         ("VsiSet-replace-rollout", "ready  n0-001", "ctrl-c", "retry"),
         ("SlurmCluster-replace", "create Instance a-general-n1", "failure", "revert"),
+        ("SlurmCluster-replace-rollout", "drain  n1", "failure", "revert"),
         ("ComputeGroup-replace", "create Instance a-n0", "kill when done", "retry"),
         ("VsiSet-replace", "create IsInstance a-n1-001", "never up", "revert"),
     ],

@@ -54,6 +54,7 @@ class Declaration(Generic[Args]):
     """Whether it is a part of another of our components, which then answers for `names` and for a rename."""
     budget_name: str | None = None
     """The limit that it shares with the other parts, where it has no rollout."""
+    leader: rollouts.Leader | None = None
     nameable: set[str] = field(default_factory=set)
     """The keys that `names` may have."""
     _context: RegistrationContext = field(init=False)
@@ -77,7 +78,7 @@ class Declaration(Generic[Args]):
             self.component, self.rules.subject, self.opts, self.catalog, first, settling, self.resources, held
         )
         with self._refusing():
-            strategy = rollouts.strategy(context, spec, self.budget_name)
+            strategy = rollouts.strategy(context, spec, self.budget_name, self.leader)
         return partial(self._register, context, strategy)
 
     @property

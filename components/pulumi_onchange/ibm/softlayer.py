@@ -148,7 +148,9 @@ class Server:
                 offered.setdefault(name, []).extend(prices)
         if not offered.get(code):
             codes = ", ".join(sorted(name for name, prices in offered.items() if prices))
-            raise ReloadError(f"Server {self._id} cannot be reloaded with the declared OS. Its package offers: {codes}.")
+            raise ReloadError(
+                f"Server {self._id} cannot be reloaded with the declared OS. Its package offers: {codes}."
+            )
         return min(offered[code])
 
 

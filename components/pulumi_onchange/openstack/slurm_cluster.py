@@ -89,12 +89,15 @@ class _Assembly:
         volume_ids = {key: later[key] for key in self._volumes}
         try:
             parts = [self._part(group, deployed, volume_ids, later["address"]) for group in self._groups]
+            control_group = parts[0][0]
+            for _, declaration, _ in parts[1:] if not pulumi.runtime.is_dry_run() else ():
+                declaration.leader = lambda: control_group.pending.future()
             registrations = [declaration.prepare(args) for _, declaration, args in parts]
             self._refuse(self._unknown_names([declaration for _, declaration, _ in parts]))
             for (component, declaration, _), register in zip(parts, registrations, strict=True):
                 component.servers = register()
                 if not promised["address"].done():
-                    promised["address"].set_result(self._control_address(component, declaration))
+                    promised["address"].set_result(_address_of(declaration))
             groups = [component for component, _, _ in parts]
             register_volumes(_outputs(groups, later["address"]))
             for key in self._volumes:
@@ -171,23 +174,14 @@ class _Assembly:
             subnets.append({key: pulumi.Output.unsecret(getattr(found, key)) for key in ("name", "cidr")})
         return subnets
 
-    def _control_address(self, group: _Group, declaration: Declaration[Any]) -> pulumi.Output[str]:
-        """With a rollout, it comes only once the control node is ready, since the others are drained through it."""
-        must_wait = not pulumi.runtime.is_dry_run() and any(
-            "rollout" in one for one in (self._spec, self._spec["control"])
-        )
-
-        async def first(addresses: list[str] | None) -> str:
-            if must_wait:
-                await group.pending.future()
-            return next(iter(addresses or ()), "")
-
-        port: Any = next(child for (kind, _), child in declaration.resources.items() if kind == PORT)
-        return cast(pulumi.Output[str], port.all_fixed_ips.apply(first))
-
     def _refuse(self, problems: Iterable[Problem]) -> None:
         if found := list(problems):
             raise ArgumentError(self._own.rules.subject, found)
+
+
+def _address_of(control_group: Declaration[Any]) -> pulumi.Output[str]:
+    port: Any = next(child for (kind, _), child in control_group.resources.items() if kind == PORT)
+    return cast(pulumi.Output[str], port.all_fixed_ips.apply(lambda addresses: next(iter(addresses or ()), "")))
 
 
 def _outputs(groups: list[_Group], control_address: object) -> dict[str, object]:

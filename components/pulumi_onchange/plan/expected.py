@@ -58,6 +58,11 @@ def is_about_to_be_replaced(member: PlannedMember) -> bool:
     return False
 
 
+def keeps_its_addresses(member: PlannedMember) -> bool:
+    addresses = (planned for planned in member.children if planned.facts.kind == "address")
+    return all(planned.deployed and not any(changes(planned, unknowns_differ=True)) for planned in addresses)
+
+
 class ExpectedChange(IntEnum):
     """What an update seems to have for a member, in the order in which members take their turns."""
 

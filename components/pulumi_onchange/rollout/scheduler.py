@@ -76,6 +76,10 @@ class Budget:
         self._moved = asyncio.Event()
         self._surveying = asyncio.Lock()
 
+    def join(self, scheduled: ScheduledMember) -> None:
+        if scheduled not in self.members:
+            self.members.append(scheduled)
+
     @asynccontextmanager
     async def turn(self, scheduled: ScheduledMember) -> AsyncIterator[None]:
         if scheduled.needs_turn:

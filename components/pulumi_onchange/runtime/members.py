@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import pulumi
 
@@ -36,10 +36,22 @@ _NOT_UP = {
 """The engine replaces such a machine by itself while it has the error of its creation, which a refresh erases."""
 
 
+class Turn(NamedTuple):
+    of_addresses: Gate
+    """Opens with the other, or sooner."""
+    of_the_rest: Gate
+
+    def gates(self, planned: Planned) -> list[Gate]:
+        """A volume can change while its machine runs."""
+        if planned.facts.holds == "data":
+            return []
+        return [self.of_addresses if planned.facts.kind == "address" else self.of_the_rest]
+
+
 class UpdateStrategy(Protocol):
     """Decides when each member may change."""
 
-    def turn(self, member: "RegisteredMember") -> Gate | None: ...
+    def turn(self, member: "RegisteredMember") -> "Turn | None": ...
 
     def hooks(self, member: "RegisteredMember", planned: Planned) -> pulumi.ResourceHookBinding | None: ...
 
@@ -70,8 +82,7 @@ class RegisteredMember:
         for index, planned in enumerate(self.first.children):
             if planned.child.before_first_create and not (planned.deployed or planned.child.import_id):
                 self._gates.append(quietly(self._may_create(index)))
-            # A volume can change while its machine runs. All else waits for the member's turn.
-            gates = [*self._gates, turn] if turn and planned.facts.holds != "data" else self._gates
+            gates = [*self._gates, *(turn.gates(planned) if turn else ())]
             self.resources[planned.child.key] = self._resource(
                 index, planned, gates, strategy.hooks(self, planned) if strategy else None
             )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from weakref import WeakKeyDictionary
 
@@ -20,7 +21,7 @@ from ...rollout.drivers import Host, RolloutError
 from ...rollout.scheduler import Budget, ScheduledMember
 from .. import end_of_program, engine
 from ..context import RegistrationContext
-from ..members import Gate, RegisteredMember
+from ..members import Gate, RegisteredMember, Turn
 from ..sdk_patches import sdk_internals
 from ..values import quietly
 
@@ -65,7 +66,7 @@ class LimitStrategy:
 
     def __init__(self, context: RegistrationContext, shared: SharedBudget) -> None:
         self._context, self._prior, self._shared, self._budget = context, context.first.prior, shared, shared.budget
-        self._opened: dict[RegisteredMember, Gate] = {}
+        self._opened: dict[RegisteredMember, Turn] = {}
         self._finished: dict[RegisteredMember, asyncio.Future[Mapping[str, object]]] = {}
         self._expected: dict[RegisteredMember, ExpectedChange] = {}
         self._has_queued: asyncio.Future[None] = asyncio.get_event_loop().create_future()
@@ -73,10 +74,13 @@ class LimitStrategy:
         must_wait = shared.name and sdk_internals.is_in_main_module() and not pulumi.runtime.is_dry_run()
         self._others_declared = end_of_program.current().hold() if must_wait else None
 
-    def turn(self, member: RegisteredMember) -> Gate | None:
+    def turn(self, member: RegisteredMember) -> Turn | None:
         if self._never_waits(member):
             return None
-        return self._opened.setdefault(member, asyncio.get_event_loop().create_future())
+        loop = asyncio.get_event_loop()
+        turn = self._opened[member] = Turn(loop.create_future(), loop.create_future())
+        turn.of_the_rest.add_done_callback(partial(_follow, turn.of_addresses))
+        return turn
 
     def hooks(self, member: RegisteredMember, planned: Planned) -> pulumi.ResourceHookBinding | None:
         return None
@@ -94,6 +98,9 @@ class LimitStrategy:
                 self._expected[member] = expected.expected_change(
                     planned, self._prior.of_member(planned.member.key), looked_up
                 )
+                # A member that is down may be in a component that needs this one's addresses, as compute nodes do.
+                if self._shared.name and self._shared.was_left_unfinished and expected.keeps_its_addresses(planned):
+                    await self._let_addresses_go(member)
         by_change = defaultdict(list)
         for member in members:
             by_change[self._expected.get(member, ExpectedChange.DISTURBED)].append(member)
@@ -105,6 +112,9 @@ class LimitStrategy:
             await self._others_have_queued(self._others_declared)
         # The last that an unfinished update got to is the likeliest to be unwell.
         self._queue(disturbed, again[::-1])
+
+    async def _let_addresses_go(self, member: RegisteredMember) -> None:
+        self._opened[member].of_addresses.set_result(None)
 
     def _queue(self, *groups: Sequence[RegisteredMember]) -> None:
         for member in chain(*groups):
@@ -129,7 +139,7 @@ class LimitStrategy:
         return pulumi.runtime.is_dry_run() or member.first.status is MemberStatus.NEW
 
     async def _open_or_fail(self, member: RegisteredMember) -> Mapping[str, object]:
-        opened = self._opened[member]
+        opened = self._opened[member].of_the_rest
         try:
             return await self._see_through(member, opened)
         except Exception as error:
@@ -155,3 +165,13 @@ class LimitStrategy:
         opened.set_result(None)
         if failed := await member.failure:
             raise RolloutError(f"{failed} failed")
+
+
+def _follow(follower: Gate, leader: Gate) -> None:
+    if follower.done() or leader.cancelled():
+        return
+    if error := leader.exception():
+        follower.set_exception(error)
+        follower.exception()
+    else:
+        follower.set_result(None)

@@ -1,6 +1,6 @@
 """The pace of a component that has a rollout. It joins the engine's hooks to a budget."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -25,17 +25,23 @@ from ...rollout.scheduler import ScheduledMember
 from ...rollout.slurm import Slurm
 from .. import engine, values
 from ..context import RegistrationContext
-from ..members import Gate, RegisteredMember
+from ..members import Gate, RegisteredMember, Turn
+from ..values import quietly
 from . import drains, hooks, limits
 from .limits import LimitStrategy, SharedBudget
 
+Leader = Callable[[], Awaitable[object]]
+"""Waits until another component is in service, through which this one's members are drained."""
 
-def strategy(context: RegistrationContext, spec: Mapping[str, object], budget_name: str | None) -> LimitStrategy:
+
+def strategy(
+    context: RegistrationContext, spec: Mapping[str, object], budget_name: str | None, leader: Leader | None
+) -> LimitStrategy:
     """`budget_name` is for a component that has no rollout to name its budget in."""
     rollout, prior = cast(Rollout | None, spec.get("rollout")), context.first.prior
     shared = limits.join(context, Limit.of(spec), rollout.get("budget") if rollout else budget_name, bool(rollout))
     if rollout and not engine.current().is_mocked:
-        return _RolloutStrategy(context, shared, rollout)
+        return _RolloutStrategy(context, shared, rollout, leader)
     had_hooks = any(home and home.record.has_hooks for home in {prior.component, *prior.homes.values()})
     # An update that failed may have left hooks, and no record of them.
     may_have_hooks = had_hooks or any(not member.stored.is_recorded for member in context.first.members)
@@ -61,8 +67,11 @@ def _let_all_through(context: RegistrationContext) -> None:
 
 
 class _RolloutStrategy(LimitStrategy):
-    def __init__(self, context: RegistrationContext, shared: SharedBudget, settings: Rollout) -> None:
+    def __init__(
+        self, context: RegistrationContext, shared: SharedBudget, settings: Rollout, leader: Leader | None
+    ) -> None:
         super().__init__(context, shared)
+        self._leader = leader
         self._timeout = settings.get("timeout_seconds", TIMEOUT_SECONDS)
         self._drivers: list[DrainDriver] = [Slurm(settings["slurm"].get("via", ()))] if "slurm" in settings else []
         self._drivers.append(Commands(settings.get("drain", ()), settings.get("ready", ())))
@@ -75,7 +84,7 @@ class _RolloutStrategy(LimitStrategy):
         for stored in self._prior.children.values():
             hooks.current().of_members[stored.urn] = hooks.refuse_out_of_turn
 
-    def turn(self, member: RegisteredMember) -> Gate | None:
+    def turn(self, member: RegisteredMember) -> Turn | None:
         """A member counts against the budget from now on, however long its arguments take to be known."""
         planned, key = member.first, member.first.member.key
         recorded, machine = self._prior.of_member(key), planned.machine
@@ -84,9 +93,35 @@ class _RolloutStrategy(LimitStrategy):
         scheduled = self._scheduled_members[member] = self._scheduled(
             key, machine.child.name, hostname or recorded.hostname, address or recorded.address
         )
-        if _takes_turns(planned):
-            self._budget.members.append(scheduled)
+        if not self._leader:
+            self._join(member)
         return super().turn(member)
+
+    def _join(self, member: RegisteredMember) -> None:
+        if _takes_turns(member.first):
+            self._budget.join(self._scheduled_members[member])
+
+    def start(self, members: Sequence[RegisteredMember]) -> None:
+        self._leader_is_ready = quietly(self._wait_for_the_leader())
+        super().start(members)
+
+    async def _wait_for_the_leader(self) -> None:
+        """Until it is ready, the members cannot be asked how they are, and must not hold it up."""
+        if self._leader:
+            await self._leader()
+        for member in self._scheduled_members:
+            self._join(member)
+
+    async def _let_addresses_go(self, member: RegisteredMember) -> None:
+        await self._answer_hooks(member)
+        await super()._let_addresses_go(member)
+
+    async def _answer_hooks(self, member: RegisteredMember) -> None:
+        parent = await self._context.component.urn.future() or ""
+        for one in (await member.settled()).children:
+            handler = partial(self._before_or_give_up, member, self._scheduled_members[member], one)
+            for urn in filter(None, (urns.of_child(parent, *one.child.key), one.alias)):
+                hooks.current().of_members[urn] = handler
 
     def _carry_over_its_drain(self, member: PlannedMember) -> None:
         """The note goes by the machine's resource name, which this update may change."""
@@ -117,13 +152,14 @@ class _RolloutStrategy(LimitStrategy):
 
     async def _see_through(self, member: RegisteredMember, opened: Gate) -> Mapping[str, object]:
         planned, key = await member.settled(), member.first.member.key
-        parent = await self._context.component.urn.future() or ""
         scheduled = self._scheduled_members[member]
         scheduled.host.hostname, scheduled.host.address = _names(planned, _deployed(planned))
-        for one in planned.children:
-            handler = partial(self._before_or_give_up, member, scheduled, one)
-            for urn in filter(None, (urns.of_child(parent, *one.child.key), one.alias)):
-                hooks.current().of_members[urn] = handler
+        await self._answer_hooks(member)
+        may_be_down = self._expected.get(member) in (ExpectedChange.DOWN, ExpectedChange.UNCHANGED)
+        if may_be_down and self._shared.was_left_unfinished:
+            self._join(member)
+        else:
+            await self._leader_is_ready
         if pulumi.runtime.is_dry_run() or not _takes_turns(planned):
             # Nothing runs on a member that is new, so it needs no turn.
             opened.set_result(None)
@@ -200,7 +236,12 @@ class _RolloutStrategy(LimitStrategy):
         elif operation == "delete" and planned.deployed and planned.deployed.state.at(("id",)) not in (None, args.id):
             # An earlier update made its successor, and failed before it got to this.
             return
-        elif operation == "delete" and self._finished[member].done() and not scheduled.effect:
+        elif (
+            operation == "delete"
+            and member in self._finished
+            and self._finished[member].done()
+            and not scheduled.effect
+        ):
             # Its turn is over and it was not replaced, so the stack is being destroyed.
             await self._budget.remove(scheduled)
         else:
@@ -224,8 +265,7 @@ class _RolloutStrategy(LimitStrategy):
             hooks.current().of_leavers[stored.urn] = partial(self._before_removal, members[key])
 
     async def _before_removal(self, scheduled: ScheduledMember, operation: str, args: pulumi.ResourceHookArgs) -> None:
-        if scheduled not in self._budget.members:
-            self._budget.members.append(scheduled)
+        self._budget.join(scheduled)
         await self._budget.remove(scheduled)
 
     def _scheduled(self, key: str, machine: str, hostname: str, address: str) -> ScheduledMember:
