@@ -14,7 +14,7 @@ from ..catalog import Catalog
 from ..common import paths, requests
 from ..common.problems import Problem, Refusal, check_keys
 from ..common.urns import COMPONENT_PREFIX
-from ..plan import instance_args, outputs, planner, removed_members, resolved_intents
+from ..plan import instance_args, outputs, pending, planner, removed_members, resolved_intents
 from ..plan.layout import Layout, Site
 from ..plan.lazy import ChildKey, Given, present
 from ..plan.planner import Plan, Planned, PlannedMember
@@ -256,7 +256,7 @@ class Declaration(Generic[Args]):
             pulumi.log.warn(warning, self.component)
 
         def is_worth_reading(planned: Planned) -> bool:
-            return outputs.needs_state(planned) or (planned.facts.holds == "machine" and not is_preview)
+            return pending.needs_state(planned) or (planned.facts.holds == "machine" and not is_preview)
 
         async def of_member(member: RegisteredMember) -> tuple[Mapping[str, object], Mapping[str, object]]:
             await member.checked()
@@ -266,7 +266,7 @@ class Declaration(Generic[Args]):
             kept = {**outputs.of_member(planned, states, plan.prior), **await strategy.finish(member)}
             if is_preview:
                 kept |= dict.fromkeys(outputs.unknown_in_a_preview(is_rolling), pulumi.output.UNKNOWN)
-            return outputs.pending(planned, states, plan.prior), kept
+            return pending.of(planned, states, plan.prior), kept
 
         keys = [member.first.member.key for member in members]
         results = dict(zip(keys, await asyncio.gather(*(quietly(of_member(one)) for one in members)), strict=True))
@@ -275,8 +275,8 @@ class Declaration(Generic[Args]):
             end_of_program.current().dropped += await member.dropped_changes()
         if not pulumi.runtime.get_root_resource():
             end_of_program.current().judge_alone(plan)
-        pending = {key: changes for key, (changes, _) in results.items() if changes}
-        if counts := Counter(label for changes in pending.values() for label in changes):
+        deferred = {key: changes for key, (changes, _) in results.items() if changes}
+        if counts := Counter(label for changes in deferred.values() for label in changes):
             held = ", ".join(f"{label} on {count}" for label, count in counts.items())
             pulumi.log.info(f"Deferred: {held}. The `pending` output has the details.", self.component)
         deletable = [
@@ -296,7 +296,7 @@ class Declaration(Generic[Args]):
             is_top_level=self._is_top_level,
             **strategy.for_the_record(),
         )
-        return {"pending": pending, "record": values.encrypted(summed)}
+        return {"pending": deferred, "record": values.encrypted(summed)}
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:

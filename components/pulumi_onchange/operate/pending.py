@@ -9,13 +9,13 @@ from ..catalog.model import ResourceType
 from ..common import paths
 from ..common.paths import Path
 from ..plan.prior.record import MemberRecord
+from ..plan.prior.state import State
 from ..plan.watches import Watch
 from ..pulumi_io import SECRET, Resource, values
 from .fleet import Member
 
 Change = Mapping[str, object]
 """`current` and `target`, as in the `pending` output."""
-_DIGEST = "sha1:"
 
 
 class _Aim(NamedTuple):
@@ -48,17 +48,13 @@ def _change(member: Member, aim: _Aim | None, before: Change | None) -> Change |
     # After a failed update a provider may have saved values that the cloud never took.
     if resource.init_errors or target == SECRET or not _can_be_compared(value):
         return None if member.is_new else before
-    is_hidden = watch.field.opaque or (isinstance(target, str) and target.startswith(_DIGEST))
-    current = watch.shown_current(value, is_hidden)
-    if current == target:
+    if not (change := watch.difference_from_record(State(resource.outputs), target)):
         return None
-    if before and before.get("current") == current:
+    if before and before.get("current") == change.current:
         return before
-    if not is_hidden and ((target is None and watch.field.sticky) or watch.facts.same(watch.path, value, target)):
-        return None
     # Otherwise an unfinished update has given it something newer than the target.
     is_drift = not member.is_new and _is_held(tuple(resource.ignore_changes), watch.path, watch.facts)
-    return {"current": current, "target": target} if is_drift else None
+    return {"current": change.current, "target": target} if is_drift else None
 
 
 def _can_be_compared(value: object) -> bool:

@@ -116,6 +116,8 @@ class _Planner:
     def member(self, member: Member) -> PlannedMember:
         machine = next(child for child in member.children if self._catalog[child.type].is_member)
         origin = origins.of(member.key, machine, self._catalog[machine.type], self._layout, self._prior)
+        found = ((one, self._catalog[one.type], self._prior.children.get(one.key)) for one in member.children)
+        origin = origin and origin.with_kept_names(found)
         if origin and origin.is_original:
             self._adopted.add(member.key)
         children = [self._child(member, machine, child, origin) for child in member.children]
@@ -159,7 +161,7 @@ class _Planner:
         # A child with an id came from outside, even if its machine did not.
         origin = origin or (Origin() if child.import_id else None)
         if origin:
-            child = origin.named(child, facts, deployed)
+            child = origin.named(child, facts)
             child = child if origin.is_arriving and not deployed else replace(child, import_id=None)
         usual = options = self._usual_options(member, machine, child, origin)
         if child.import_id:

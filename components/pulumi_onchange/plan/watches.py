@@ -13,6 +13,8 @@ from .inputs import input_at, plain_at
 from .lazy import is_secret
 from .prior.state import State
 
+_DIGEST = "sha1:"
+
 
 class Difference(NamedTuple):
     current: object
@@ -57,16 +59,26 @@ class Watch:
         return self._without_left_out(self.field.default if value is None else value)
 
     def difference(self, state: State, inputs: Mapping[str, object]) -> Difference | None:
-        current, target = self._without_left_out(state.at(self.state_path)), self.target(inputs)
+        return self._difference(state, self.target(inputs), self.is_secret(state, inputs))
+
+    def difference_from_record(self, state: State, target: object) -> Difference | None:
+        """The record has the target as `pending` shows it, which for some is a digest."""
+        is_digest = self.field.opaque or (isinstance(target, str) and target.startswith(_DIGEST))
+        current = self.shown_current(state.at(self.state_path), is_digest)
+        if current == target:
+            return None
+        return Difference(current, target) if is_digest else self._difference(state, target, is_secret=False)
+
+    def _difference(self, state: State, target: object, is_secret: bool) -> Difference | None:
+        current = self._without_left_out(state.at(self.state_path))
         if paths.holds_unknown(current) or (target is None and self.field.sticky):
             return None
         if not paths.holds_unknown(target) and self.facts.same(self.path, current, target):
             return None
-        is_hidden = self.is_hidden(state, inputs)
+        is_hidden = self.field.opaque or is_secret
         is_only_case = isinstance(current, str) and not self.field.opaque and current.lower() == str(target).lower()
         is_slight = is_only_case or not self.facts.outcome(self.path, current, target).planned
-        sides = self.shown_current(current, is_hidden), shown(target, is_hidden)
-        return Difference(*sides, self.is_secret(state, inputs), is_slight)
+        return Difference(self.shown_current(current, is_hidden), shown(target, is_hidden), is_secret, is_slight)
 
     def is_hidden(self, state: State, inputs: Mapping[str, object]) -> bool:
         return self.field.opaque or self.is_secret(state, inputs)
@@ -76,7 +88,7 @@ class Watch:
 
     def shown_current(self, value: object, is_hidden: bool) -> object:
         is_digest_already = self.field.compare == "sha1" and value
-        return f"sha1:{str(value)[:12]}" if is_digest_already else shown(value, is_hidden)
+        return f"{_DIGEST}{str(value)[:12]}" if is_digest_already else shown(value, is_hidden)
 
     def _without_left_out(self, value: object) -> object:
         if not isinstance(value, dict):
@@ -98,4 +110,4 @@ def public(value: object, is_secret: bool) -> object:
 
 
 def digest(value: object) -> str:
-    return f"sha1:{sha1(value)[:12]}"
+    return f"{_DIGEST}{sha1(value)[:12]}"

@@ -12,9 +12,10 @@ import pulumi
 from ..common import paths
 from ..common.problems import Problem
 from ..common.words import Effect
-from ..plan import failed_updates, outputs
+from ..plan import failed_updates
 from ..plan.inputs import plain_at
 from ..plan.lazy import ChildKey, Lazy, peek, present
+from ..plan.pending import States
 from ..plan.planner import Plan, Planned, PlannedMember
 from ..plan.prior import status
 from ..plan.prior.state import State
@@ -219,7 +220,7 @@ class RegisteredMember:
             self._states[key] = quietly(read())
         return self._states[key]
 
-    async def states(self, wanted: Callable[[Planned], bool]) -> outputs.States:
+    async def states(self, wanted: Callable[[Planned], bool]) -> States:
         keys = [planned.child.key for planned in (await self.settled()).children if wanted(planned)]
         return {key: state for key in keys if (state := await self.state(key))}
 

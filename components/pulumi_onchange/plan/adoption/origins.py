@@ -30,22 +30,26 @@ class Origin:
     """The same for each input of the member's resources that is never sent again."""
     passed: Collection[str] = ()
     """The inputs that `instance_args` has set since."""
-    names: dict[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
     """Cloud names that only a replacement could change, by the name that the component would give."""
 
     @property
     def is_arriving(self) -> bool:
         return self.serial is None
 
-    def named(self, child: Child, facts: ResourceType, deployed: Stored | None) -> Child:
+    def with_kept_names(self, children: Iterable[tuple[Child, ResourceType, Stored | None]]) -> "Origin":
+        names = dict(self.names)
+        for child, facts, deployed in children if self.is_arriving else ():
+            ours, theirs = child.inputs.get(facts.name_input), deployed and deployed.state.at((facts.name_input,))
+            is_another = isinstance(ours, str) and isinstance(theirs, str) and theirs != ours
+            if is_another and facts.effect_at((facts.name_input,)) is Effect.REPLACE:
+                names[str(ours)] = str(theirs)
+        return replace(self, names=names)
+
+    def named(self, child: Child, facts: ResourceType) -> Child:
         ours = child.inputs.get(facts.name_input)
-        if not isinstance(ours, str):
-            return child
-        if self.is_arriving and deployed and facts.effect_at((facts.name_input,)) is Effect.REPLACE:
-            theirs = deployed.state.at((facts.name_input,))
-            if isinstance(theirs, str) and theirs != ours:
-                self.names[ours] = theirs
-        return replace(child, inputs={**child.inputs, facts.name_input: self.names.get(ours, ours)})
+        is_kept = isinstance(ours, str) and ours in self.names
+        return replace(child, inputs={**child.inputs, facts.name_input: self.names[str(ours)]}) if is_kept else child
 
     def unread(self, child: Child, facts: ResourceType) -> Iterator[str]:
         """The inputs that the cloud does not return, but for those that have been edited since the machine came."""
@@ -79,7 +83,7 @@ class Origin:
             ),
             unsent=secret_if(has_secrets, sorted(unsent if self.is_arriving else self.unsent)) or None,
             passed=sorted({*self.passed, *(str(path[0]) for path in machine.passed)}) or None,
-            names=self.names or None,
+            names=dict(self.names) or None,
         )
 
 

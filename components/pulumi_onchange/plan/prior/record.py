@@ -53,6 +53,8 @@ class MemberRecord:
     ids: Mapping[str, Sequence[object]] = field(default_factory=dict)
     """For a member that has left: the ids of its resources, by type."""
     version: int = VERSION
+    children: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The resource names of its other children, by the last part of their type."""
 
     @property
     def all_ids(self) -> set[object]:
@@ -143,6 +145,7 @@ def _member(written: object, version: int, id: object, pending: object) -> Membe
         _text(entry.get("address")),
         _mapping(entry.get("ids")),
         version,
+        {kind: _list(names) for kind, names in _mapping(entry.get("children")).items()},
     )
 
 

@@ -143,7 +143,12 @@ class Stack:
                 yield one
 
     def owner(self, child: Stored) -> Owner | None:
-        """The member whose machine's name is the longest start of the child's."""
+        """The member that has it in its record, or else the one whose machine's name is the longest start of its own.
+
+        No record lists what an unfinished update has made, nor does one of an older release list any children.
+        """
+        if owner := self._listed.get((child.place, child.parts.type.rpartition(":")[2], child.parts.name)):
+            return owner
         found = (self._machines.get((child.place, start)) for start in reversed(_starts(child.parts.name)))
         return next(filter(None, found), None)
 
@@ -186,6 +191,15 @@ class Stack:
             (component.urn.removesuffix(f"::{component.parts.name}"), member.name): Owner(component, key)
             for component in self.components
             for key, member in component.record.members.items()
+        }
+
+    @cached_property
+    def _listed(self) -> dict[tuple[str, str, str], Owner]:
+        return {
+            (place, kind, name): owner
+            for (place, _), owner in self._machines.items()
+            for kind, names in owner.component.record.members[owner.member].children.items()
+            for name in names
         }
 
     @cached_property

@@ -10,10 +10,11 @@ import pulumi
 from ...common import paths, urns
 from ...common.problems import Problem, Refusal, listed
 from ...common.words import Effect
-from ...plan import expected, outputs
+from ...plan import expected, outputs, pending
 from ...plan.expected import ExpectedChange
 from ...plan.lazy import peek, present, secret_if
 from ...plan.limit import Limit
+from ...plan.pending import States
 from ...plan.planner import Planned, PlannedMember
 from ...plan.prior.state import State
 from ...plan.prior.status import MemberStatus
@@ -90,7 +91,7 @@ class _RolloutStrategy(LimitStrategy):
         recorded, machine = self._prior.of_member(key), planned.machine
         hostname, address = _names(planned, _deployed(planned))
         self._carry_over_its_drain(planned)
-        scheduled = self._scheduled_members[member] = self._scheduled(
+        self._scheduled_members[member] = self._scheduled(
             key, machine.child.name, hostname or recorded.hostname, address or recorded.address
         )
         if not self._leader:
@@ -185,11 +186,9 @@ class _RolloutStrategy(LimitStrategy):
             scheduled.host.hostname, scheduled.host.address = _names(planned, states)
             await self._budget.recover(scheduled, effect)
         # A member that was not targeted keeps its old state, with no hooks in it.
-        return {} if not had_hooks and outputs.was_passed_over(planned, states) else _kept(planned, states)
+        return {} if not had_hooks and pending.was_passed_over(planned, states) else _kept(planned, states)
 
-    async def _left_unchecked(
-        self, member: PlannedMember, states: outputs.States, scheduled: ScheduledMember
-    ) -> Effect | None:
+    async def _left_unchecked(self, member: PlannedMember, states: States, scheduled: ScheduledMember) -> Effect | None:
         """What an earlier update drained it for or did to it, if that update stopped before it was found ready."""
         recorded, stored = self._prior.of_member(member.member.key), member.stored
         if noted := self._running.drained_for(member.machine.child.name):
@@ -286,7 +285,7 @@ def _takes_turns(member: PlannedMember) -> bool:
     return _may_have_work(member) or member.stored.was_in_service
 
 
-def _deployed(member: PlannedMember) -> outputs.States:
+def _deployed(member: PlannedMember) -> States:
     return {one.child.key: one.deployed.state for one in member.children if one.deployed}
 
 
@@ -296,7 +295,7 @@ def _may_have_work(member: PlannedMember) -> bool:
     return bool(is_built) and member.status is not MemberStatus.BUILD_FAILED
 
 
-def _names(member: PlannedMember, states: outputs.States) -> tuple[str, str]:
+def _names(member: PlannedMember, states: States) -> tuple[str, str]:
     known = {key: state.values for key, state in states.items()}
     hostname, address = (peek(value, known) for value in (member.member.hostname, member.member.address))
     return _text(hostname), _text(address)
@@ -306,7 +305,7 @@ def _text(value: object) -> str:
     return "" if value is None or paths.is_unknown(value) else str(value)
 
 
-def _kept(member: PlannedMember, states: outputs.States) -> Mapping[str, object]:
+def _kept(member: PlannedMember, states: States) -> Mapping[str, object]:
     """What a later update needs in order to drain the member once it has left the program."""
     hostname, address = _names(member, states)
     wrap = partial(secret_if, member.has_secrets)
