@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from tests.samples import Code, arguments, machine, secret, subnet, unknown
 
-KINDS = ("ComputeGroup", "VsiSet", "GceInstanceSet", "GkeNodePool", "BareMetalServer")
+KINDS = ("ComputeGroup", "VsiSet", "GceInstanceSet", "SlurmCluster", "GkeNodePool", "BareMetalServer")
 PLAIN, WRAPPED = "p", "w"
 LETTERS = "abc"
 ANY, NOT_IN_PLACE = ("in_place", "replace", "ignore"), ("replace", "ignore")
@@ -16,6 +16,7 @@ INTENTS = {
     "ComputeGroup": {"image": ANY, "user_data": NOT_IN_PLACE, "flavor": ANY},
     "VsiSet": {"image": NOT_IN_PLACE, "user_data": NOT_IN_PLACE, "profile": ANY},
     "GceInstanceSet": {"image": NOT_IN_PLACE, "startup_script": ANY, "machine_type": ANY},
+    "SlurmCluster": {"image": ANY, "flavor": ANY},
     "GkeNodePool": {"machine": ANY, "version": ("in_place", "ignore")},
     "BareMetalServer": {"os": ("in_place", "ignore")},
 }
@@ -25,6 +26,7 @@ HAZARDS = {
     "ComputeGroup": ("image turns out null",),
     "VsiSet": ("zone", "image turns out null"),
     "GceInstanceSet": ("disk shrinks", "zone"),
+    "SlurmCluster": ("disk shrinks",),
     "GkeNodePool": ("cluster turns out null",),
     "BareMetalServer": ("hostname",),
 }
@@ -43,20 +45,27 @@ class History:
     has_parent: bool = False
     is_absent: bool = False
     """Whether the component is commented out."""
+    moved: str | None = None
+    """The member that is in a component of its own."""
+    existing: dict = field(default_factory=dict)
+    """By twin, the ids that the next update adopts."""
     hazard: str | None = None
     turn: int = 0
 
     def __post_init__(self):
         self.dice, self.kind = random.Random(self.seed), KINDS[self.seed % len(KINDS)]
         self.intents = {aspect: self.dice.choice(intents) for aspect, intents in INTENTS[self.kind].items()}
-        self.is_fleet = self.kind in KINDS[:3]
+        self.is_fleet = self.kind in KINDS[:4]
+        variant = self.seed // len(KINDS) % 3
+        self.has_rollout = variant == 1 and self.kind != "GkeNodePool"
+        self.is_adopted = variant == 2 and self.kind in ("GceInstanceSet", "GkeNodePool", "BareMetalServer")
         # A preview must assume the worst of an unknown, so only the cloud can be the same for these.
         self.has_unknowns = self.seed % 4 == 3
 
     def edit(self, may_refactor):
         # The engine refuses a targeted update that would import a volume into a component which it leaves out.
         dice, self.is_absent = self.dice, self.is_absent and not may_refactor
-        self.turn += 1
+        self.turn, self.existing = self.turn + 1, {}
         for _ in range(dice.randint(1, 3)):
             aspect = dice.choice(list(self.intents))
             match dice.choice(["aspect", "aspect", "intent", "member", "typo", "order", "grow", "label"]):
@@ -78,8 +87,13 @@ class History:
             is_renamed = dice.random() < 0.7
             self.renames += is_renamed
             self.has_parent ^= not is_renamed or dice.random() < 0.3
-        elif may_refactor and self.is_fleet:
+        elif may_refactor and self.is_fleet and not self.has_rollout:
+            # A component with a rollout cannot leave with its members, which could then not be drained.
             self.is_absent = dice.random() < 0.3
+        if may_refactor and self.is_fleet and not self.has_rollout:
+            self.moved = dice.choice([None, self.nodes[-1]])
+        if self.moved not in self.nodes[1:]:
+            self.moved = None
 
     def name(self, twin, renames=None):
         return f"s{self.seed}{twin}" + "r" * (self.renames if renames is None else renames)
@@ -91,6 +105,11 @@ class History:
             return {}
         if not self.is_fleet:
             return {name: name}
+        if self.kind == "SlurmCluster":
+            groups = {"control": "control"} | {
+                node: "other" if node == self.moved else "general" for node in self.nodes
+            }
+            return {node: f"{name}-{group}-{node}" for node, group in groups.items()}
         return {machine(self.kind, "", node)[1:]: machine(self.kind, name, node) for node in self.nodes}
 
     def value(self, aspect):
@@ -102,14 +121,21 @@ class History:
             "startup_script": f"echo script-v{version}\n",
         }.get(aspect, f"{aspect.replace('_', '')}-v{version}")
 
-    def line(self, twin, provider=False):
-        opts = ["parent=site"] * self.has_parent + ["providers=providers"] * provider
-        if self.is_absent:
-            return ""
-        name, args = self.name(twin), self._arguments(twin)
-        return f"made[{name!r}] = onchange.{self.kind}({name!r}, {args!r}, pulumi.ResourceOptions({', '.join(opts)}))"
+    def components(self, twin):
+        """The members of each. A cluster has its moved member in another group."""
+        if not self.moved or self.kind == "SlurmCluster":
+            return {self.name(twin): self.nodes}
+        return {self.name(twin): [node for node in self.nodes if node != self.moved], self.name(twin, 9): [self.moved]}
 
-    def _arguments(self, twin):
+    def line(self, twin, provider=False):
+        opts = f"pulumi.ResourceOptions({', '.join(['parent=site'] * self.has_parent + ['providers=providers'] * provider)})"
+        return "\n".join(
+            f"made[{name!r}] = onchange.{self.kind}({name!r}, {self._arguments(twin, nodes)!r}, {opts})"
+            for name, nodes in self.components(twin).items()
+            if not self.is_absent
+        )
+
+    def _arguments(self, twin, nodes):
         forms = [lambda plain: plain, lambda plain: Code(f"pulumi.Output.from_input({plain!r})"), secret]
         forms += [unknown] * self.has_unknowns
         turns = iter(range(self.seed + self.turn, 10**6))
@@ -123,21 +149,29 @@ class History:
         stem, label, moves = self.name(twin, 0), f"label-{self.label}", self.hazard == "zone"
         match self.kind:
             case "ComputeGroup":
-                own = {"nodes": self.nodes, "image_id": of("image"), "flavor": of("flavor")}
+                own = {"nodes": nodes, "image_id": of("image"), "flavor": of("flavor")}
                 own |= {"user_data": of("user_data"), "security_group_ids": [given(label)], "key_pair": given("key")}
                 own["networks"] = [{"name": "net", "network_id": given("net-1")}]
                 own["extra_volumes"] = {"data": {"size": given(self.size)}}
             case "VsiSet":
                 zone = "eu-de-2" if moves else "eu-de-1"
-                own = {"subnets": [subnet(n, given(zone)) | {"id": given(f"subnet-{n}")} for n in self.nodes]}
+                own = {"subnets": [subnet(n, given(zone)) | {"id": given(f"subnet-{n}")} for n in nodes]}
                 own |= {"image_id": of("image"), "profile": of("profile"), "user_data": of("user_data")}
                 own |= {"volumes": {"data": {"capacity": given(self.size)}}, "tags": given([label])}
                 own |= {"vpc_id": given("vpc-1"), "ssh_key_ids": given(["key-1"])}
             case "GceInstanceSet":
-                own = {"nodes": self.nodes, "image": of("image"), "machine_type": of("machine_type")}
+                own = {"nodes": nodes, "image": of("image"), "machine_type": of("machine_type")}
                 own |= {"startup_script": of("startup_script"), "metadata": {"role": given(label)}}
                 own["data_disks"] = {"data": {"size": given(10 if self.hazard == "disk shrinks" else self.size)}}
-                own |= {"zone": given(f"europe-west4-{'b' if moves else 'a'}"), "reserve_external_ip": True}
+                own |= {
+                    "zone": given(f"europe-west4-{'b' if moves else 'a'}"),
+                    "reserve_external_ip": not self.is_adopted,
+                }
+            case "SlurmCluster":
+                groups = {"general": [node for node in nodes if node != self.moved], "other": [self.moved]}
+                own = {"image_id": of("image"), "control": {"flavor": of("flavor")}, "key_pair": given("key")}
+                own["compute"] = {key: {"nodes": its, "flavor": of("flavor")} for key, its in groups.items() if its[0]}
+                own["state_volume_size"] = given(10 if self.hazard else self.size)
             case "GkeNodePool":
                 own = {"node_config": {"machine_type": of("machine"), "labels": {"team": given(label)}}}
                 own |= {"version": of("version"), "node_count": given(self.size)}
@@ -147,4 +181,6 @@ class History:
                 own = {"os_reference_code": of("os"), "notes": given(label), "datacenter": given("fra02")}
                 own["hostname"] = given(f"{stem}-new" if self.hazard else stem)
         pace = {"max_unavailable": self.limit} if self.is_fleet else {}
+        pace |= {"rollout": {"drain": ["true"], "ready": ["true"]}} if self.has_rollout else {}
+        own |= {"existing": self.existing[twin]} if self.existing else {}
         return arguments(self.kind, stem, on_change=self.intents, **own, **pace)

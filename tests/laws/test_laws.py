@@ -1,4 +1,4 @@
-"""The three laws, on the engine. Many seeds share a stack, so one update tries many edits.
+"""The first three laws, on the engine. Many seeds share a stack, so one update tries many edits.
 
 ONCHANGE_SEEDS=200 runs that many.
 """
@@ -8,6 +8,7 @@ import os
 import random
 import re
 from collections import defaultdict
+from itertools import product
 
 import pytest
 
@@ -17,12 +18,12 @@ from pulumi_onchange.openstack import cloud_config
 from tests.laws.histories import HAZARDS, PLAIN, WRAPPED, History
 from tests.project import Journal, foretold
 
-SEEDS, SEEDS_IN_A_STACK = int(os.environ.get("ONCHANGE_SEEDS", 15)), 40
+SEEDS, SEEDS_IN_A_STACK = int(os.environ.get("ONCHANGE_SEEDS", 18)), 40
 VOLUMES = ("Volume", "IsVolume", "Disk")
 HOLDERS = (*VOLUMES, "Port", "Address", "IsSubnetReservedIp", "ComputeBareMetal")
 MACHINES = ("Instance", "IsInstance", "NodePool", "ComputeBareMetal")
 # A pool that has a name of its own has a digest in that of its resource, once its component is renamed.
-OWNER = re.compile(r"s(\d+)([pw])r*(?:-[0-9a-f]{4}$)?(.*)")
+OWNER = re.compile(r"s(\d+)([pw])r*(?:-[0-9a-f]{4}$|-general|-other)?(.*)")
 TRANSFORM = "pulumi.runtime.register_resource_transform(lambda a: pulumi.ResourceTransformResult(a.props, a.opts))"
 PROVIDERS = "providers = [openstack.Provider('mine'), gcp.Provider('mine'), ibm.Provider('mine')]"
 
@@ -94,7 +95,8 @@ def pending_is_all_that_is_behind(histories, now, pending, is_complete):
         for twin in (PLAIN, WRAPPED):
             for member, key in machines(history, twin).items():
                 lagging = behind(history, key, now[key]) if key in now else set()
-                assert history.intents.keys() & pending[history.name(twin)].get(member, {}) == lagging, key
+                listed = {aspect for name in history.components(twin) for aspect in pending[name].get(member, {})}
+                assert history.intents.keys() & listed == lagging, key
                 assert not is_complete or {history.intents[aspect] for aspect in lagging} <= {"ignore"}, key
 
 
@@ -107,6 +109,21 @@ class Trial:
     def write(self):
         lines = (one.line(twin, self.has_provider) for one in self.histories for twin in (PLAIN, WRAPPED))
         self.project.write(*self.prelude, *lines)
+
+    def deploy(self, other_project):
+        """What is to be adopted is made by another stack first."""
+        adopted = [one for one in self.histories if one.is_adopted]
+        other_project.up("", *(one.line(twin) for one in adopted for twin in (PLAIN, WRAPPED)))
+        theirs = cloud(self.project)
+        for history, twin in product(adopted, (PLAIN, WRAPPED)):
+            ids = {member: theirs[key].id for member, key in machines(history, twin).items()}
+            history.existing[twin] = next(iter(ids.values()))
+            if history.is_fleet:
+                disks = {member: theirs[history.seed, twin, "Disk", f"-{member}-data"].id for member in ids}
+                history.existing[twin] = {key: {"instance": ids[key], "disks": {"data": disks[key]}} for key in ids}
+        self.write()
+        done = {identity(*key): effect for key, effect in self.project.up().effects().items()}
+        assert {done.get(key, "update") for key in theirs} <= {"update"}
 
     def edit(self, may_refactor=True):
         for history in self.histories:
@@ -144,10 +161,9 @@ class Trial:
 
 
 @pytest.mark.parametrize("first", range(0, SEEDS, SEEDS_IN_A_STACK))
-def test_the_three_laws(project, first):
+def test_the_three_laws(project, other_project, first):
     dice, trial = random.Random(first), Trial(project, range(first, min(first + SEEDS_IN_A_STACK, SEEDS)))
-    trial.write()
-    project.up()
+    trial.deploy(other_project)
 
     trial.edit()
     trial.prelude.insert(0, TRANSFORM)
@@ -167,6 +183,6 @@ def test_the_three_laws(project, first):
     trial.prelude, trial.has_provider = [*trial.prelude, PROVIDERS], True
     trial.update()
 
-    for history in trial.histories[:5]:
+    for history in trial.histories[:6]:
         trial.refuses(history)
     assert {"replace", "update", "create"} <= trial.seen.keys()
