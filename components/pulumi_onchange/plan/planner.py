@@ -125,11 +125,14 @@ class _Planner:
         return PlannedMember(member, children, member.key in self._adopted, origin, stored)
 
     def _stored_machine(self, member: Member, facts: ResourceType, deployed: Stored | None) -> StoredMember:
+        serial = deployed.state.at((facts.serial,)) if deployed else None
+        # A state of 0.1.0 may lack the id among a machine's outputs, and that is no sign of an unfinished update.
+        is_taken_on_trust = serial is None and self._prior.of_member(member.key).version == 1
         return StoredMember(
             facts,
             deployed.state.values if deployed else None,
             self._prior.was_in_service(member.key),
-            is_recorded=not deployed or self._prior.stack.is_in_any_outputs(deployed.state.at((facts.serial,))),
+            is_recorded=not deployed or is_taken_on_trust or self._prior.stack.is_in_any_outputs(serial),
             is_adopted=member.key in self._adopted,
         )
 
