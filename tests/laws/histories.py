@@ -128,7 +128,8 @@ class History:
         return {self.name(twin): [node for node in self.nodes if node != self.moved], self.name(twin, 9): [self.moved]}
 
     def line(self, twin, provider=False):
-        opts = f"pulumi.ResourceOptions({', '.join(['parent=site'] * self.has_parent + ['providers=providers'] * provider)})"
+        given = ["parent=site"] * self.has_parent + ["providers=providers"] * provider
+        opts = f"pulumi.ResourceOptions({', '.join(given)})"
         return "\n".join(
             f"made[{name!r}] = onchange.{self.kind}({name!r}, {self._arguments(twin, nodes)!r}, {opts})"
             for name, nodes in self.components(twin).items()

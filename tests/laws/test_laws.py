@@ -132,7 +132,9 @@ class Trial:
     def update(self, *flags):
         self.write()
         before, report = cloud(self.project), self.project.review("--", *flags)
-        said = {identity(*key): effect for key, effect in foretold(report).items()}
+        # Where a preview does not know a machine's name, it takes a rename for one machine less and one more.
+        by_rank = sorted(foretold(report).items(), key=lambda entry: Effect(entry[1]).rank)
+        said = {identity(*key): effect for key, effect in by_rank}
         # A renamed machine that is replaced goes under its old name, and comes under its new one.
         journal = Journal(one | {"name": OWNER.sub(r"s\1\2\3", one["name"])} for one in self.project.up(flags=flags))
         done = {identity(*key): effect for key, effect in journal.effects().items()}

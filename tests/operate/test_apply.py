@@ -76,3 +76,21 @@ def test_apply_runs_what_the_review_passes_and_refuses_what_it_blocks(operator, 
     assert not operator.changing("apply", "--yes", "--accept", token, status=1)
     assert not operator.changing("apply", "--yes", "--no-gate", "--accept", token, status=2)
     assert operator.changing("apply", "--yes", "--no-gate").effects().popitem()[1] == "rebuild"
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "key"),
+    [
+        ("a-n0", {"metadata": {"role": "web"}}, "metadata"),
+        ("a-n0-net", {"security_group_ids": ["web"]}, "securityGroupIds"),
+    ],
+)
+def test_a_failed_change_that_no_refresh_shows_is_sent_again(project, name, edit, key):
+    project.up(component("ComputeGroup", security_group_ids=["ssh"]))
+    project.cloud.faults = {("update", name)}
+    project.fails(component("ComputeGroup", **{"security_group_ids": ["ssh"]} | edit), saying="asked to fail")
+    project.cloud.faults = set()
+    assert project.fails(saying="To finish, run: onchange apply", flags=["--refresh"]) == []
+    project.run("onchange", "apply", "--yes")
+    assert "web" in str(project.live(name)[key])
+    assert project.review()["changes"] == []

@@ -144,6 +144,7 @@ class ResourceType(Entry):
     known_by: Sequence[str] = ()
     lookup: Finder | None = None
     reread: Finder | None = None
+    read_back: Mapping[str, str] = field(default_factory=dict)
     find_lost: Finder | None = None
     copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     serial: str = "id"
@@ -184,6 +185,13 @@ class ResourceType(Entry):
     def outlives_its_machine(self) -> bool:
         """Whether a member keeps a resource of the type when its machine is replaced: its data, or an address."""
         return self.holds == "data" or self.kind == "address"
+
+    def never_taken(self, outputs: Mapping[str, object]) -> Iterator[str]:
+        """The inputs that these outputs repeat, though what was read back from the cloud lacks them."""
+        for text, output in self.read_back.items():
+            path, has = paths.parse(text), outputs.get(output)
+            if any(value and _lacks(has, value) for _, value in paths.select(outputs, path)):
+                yield str(path[0])
 
     def watched_paths(self, label: str) -> list[Path]:
         """The inputs that can hold what is watched. The first that is set counts, or else the last."""
@@ -271,3 +279,9 @@ class ResourceType(Entry):
             if value and part.planned:
                 effects.append(part.effect)
         return Outcome(worst(effects)) if effects else HIDDEN
+
+
+def _lacks(container: object, value: object) -> bool:
+    if isinstance(container, dict) and isinstance(value, dict):
+        return any(container.get(key) != entry for key, entry in value.items())
+    return isinstance(container, list) and value not in container

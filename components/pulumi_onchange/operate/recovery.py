@@ -30,7 +30,9 @@ def run(update: Update, is_confirmed: bool) -> None:
     taken = found.keys() - _serving(state)
     to_replace = {urn for urn in taken if catalog[lost[urn].type].is_member and not catalog[lost[urn].type].guarded}
     to_replace |= {member.stored.urn for member in members if member.stored and member.status_at_rest in _NOT_UP}
-    resources = (one for member in members for one in (member.stored, *member.parts) if one)
+    resources = [one for member in members for one in (member.stored, *member.parts) if one]
+    untaken = {one.urn: list(catalog[one.type].never_taken(one.outputs)) for one in resources}
+    to_resend = {urn: keys for urn, keys in untaken.items() if keys}
     failed = [one for one in resources if one.init_errors and one.urn not in to_replace]
     changing = [one for operation, one in state.interrupted if operation != "creating"]
     if found or state.interrupted:
@@ -38,8 +40,8 @@ def run(update: Update, is_confirmed: bool) -> None:
             print(printable(line, LONG_TEXT))
         if not is_confirmed:
             ask("Repair the stack's state?")
-    if found or state.interrupted or to_replace:
-        stored.repair(Repairs(found, to_replace))
+    if found or state.interrupted or to_replace or to_resend:
+        stored.repair(Repairs(found, to_replace, to_resend))
     if stale := [*failed, *changing, *(lost[urn] for urn in found)]:
         print(printable(f"Reading {listed(one.name for one in stale)} from the cloud first.", LONG_TEXT))
         refresh.resources(update, stale, may_be_gone=[*changing, *lost.values()])

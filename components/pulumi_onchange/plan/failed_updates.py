@@ -7,11 +7,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..common import paths
+from ..common.problems import Problem
 from ..common.words import Effect
 from . import expected
 from .inputs import plain_at
-from .planner import Planned
+from .planner import Planned, PlannedMember
+from .prior.record import MemberRecord
 from .prior.state import State, Stored
+from .prior.status import MemberStatus
+from .watches import digest
+
+_NOT_BUILT = (MemberStatus.BUILD_FAILED, MemberStatus.UNCONFIRMED)
 
 
 def in_doubt(machine: Planned) -> dict[paths.Path, Effect]:
@@ -26,6 +32,33 @@ def there_already(machine: Planned, in_the_cloud: State) -> Iterator[str]:
         has = in_the_cloud.at(path)
         if has and machine.facts.same(path, has, plain_at(machine.child.inputs, path)):
             yield paths.show(path)
+
+
+def read_back_digest(member: PlannedMember) -> str | None:
+    """Of the inputs that not even a refresh corrects."""
+    given = [
+        f"{text}={plain_at(planned.child.inputs, paths.parse(text)[:1])}"
+        for planned in member.children
+        for text in planned.facts.read_back
+    ]
+    return digest(given) if given else None
+
+
+def problems(member: PlannedMember, recorded: MemberRecord) -> Iterator[Problem]:
+    """A refusal leaves the state as the failure did, which is what `onchange apply` needs to repair it."""
+    if not recorded.read_back or member.status in _NOT_BUILT:
+        return
+    for planned in member.children:
+        keys = list(planned.facts.never_taken(planned.deployed.state.values)) if planned.deployed else []
+        if not keys or recorded.read_back == read_back_digest(member) or expected.is_replaced(planned):
+            continue
+        changing = {path[0] for path, _ in expected.changes(planned, unknowns_differ=True)}
+        for key in (key for key in keys if key not in changing and not planned.options.ignores((key,))):
+            yield Problem(
+                paths.snake(key),
+                f"is in the state of {planned.child.name} and not in the cloud, as happens when an update fails, so "
+                "Pulumi would not send it again. To finish, run: onchange apply",
+            )
 
 
 def dropped(planned: Planned, now: State) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ..catalog.intents import Options
 from ..common import paths
-from . import expected
+from . import expected, failed_updates
 from .inputs import plain_at
 from .lazy import present, secret_if
 from .pending import States, assumed_values, is_deferred_aspect, waiting, watches
@@ -13,7 +13,17 @@ from .prior import status
 from .prior.state import PriorComponent, State
 from .watches import Watch, public, shown
 
-_KNOWN_AFTER_THE_UPDATE = ("fingerprint", "declared", "assumed", "sets", "has_hooks", "hostname", "address", "origin")
+_KNOWN_AFTER_THE_UPDATE = (
+    "fingerprint",
+    "declared",
+    "read_back",
+    "assumed",
+    "sets",
+    "has_hooks",
+    "hostname",
+    "address",
+    "origin",
+)
 
 
 def unknown_in_a_preview(is_rolling: bool) -> tuple[str, ...]:
@@ -47,6 +57,7 @@ def of_member(member: PlannedMember, states: States, prior: PriorComponent) -> d
         children=_children(member) or None,
         fingerprint=secret_if(has_secrets, fingerprint(member, states)) if is_there else None,
         declared=secret_if(has_secrets, expected.declared(member)) if is_there else None,
+        read_back=secret_if(has_secrets, failed_updates.read_back_digest(member)) if is_there else None,
         targets=targets or None,
         assumed=assumed or None,
         sets=list(_shared_keys_of_ours(member, states, prior)) or None,

@@ -34,6 +34,8 @@ class Repairs:
     """By URN, the id of each resource that the cloud made and that the state lacks."""
     to_replace: Collection[str] = ()
     """The URNs of the machines that the next update must replace."""
+    to_resend: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """By URN, the inputs that the state has among the outputs, and that the cloud never took."""
 
 
 class StoredState:
@@ -56,6 +58,10 @@ class StoredState:
         for resource in resources:
             if resource["urn"] in repairs.to_replace and not resource.get("delete"):
                 resource["taint"] = True
+            for key in repairs.to_resend.get(resource["urn"], ()):
+                # After a failed update the inputs are still the old ones.
+                old = resource.get("inputs", {}).get(key)
+                resource["outputs"][key] = None if resource["outputs"].get(key) == old else old
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "state.json")
             file.write_text(json.dumps(document), encoding="utf-8")

@@ -55,6 +55,8 @@ class MemberRecord:
     version: int = VERSION
     children: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The resource names of its other children, by the last part of their type."""
+    read_back: object = None
+    """A digest of the program's inputs that a failed update would leave in the state for good."""
 
     @property
     def all_ids(self) -> set[object]:
@@ -146,6 +148,7 @@ def _member(written: object, version: int, id: object, pending: object) -> Membe
         _mapping(entry.get("ids")),
         version,
         {kind: _list(names) for kind, names in _mapping(entry.get("children")).items()},
+        entry.get("read_back"),
     )
 
 

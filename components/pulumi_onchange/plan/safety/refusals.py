@@ -6,7 +6,7 @@ from ...catalog import Catalog
 from ...common import paths
 from ...common.problems import Problem
 from ...common.words import Effect
-from .. import expected
+from .. import expected, failed_updates
 from ..inputs import input_at, plain_at
 from ..layout import Doubt
 from ..lazy import OutputOf, sources
@@ -30,6 +30,7 @@ def problems(catalog: Catalog, plan: Plan) -> Iterator[Problem]:
         yield from _no_longer_made(plan, member)
         yield from _left_running(plan, member)
         yield from _fixed(member)
+        yield from failed_updates.problems(member, plan.prior.of_member(member.member.key))
         yield from _unreachable_by_adopted(member)
         yield from _left_by_a_move(catalog, plan, member)
         for planned in member.children:
