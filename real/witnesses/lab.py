@@ -22,7 +22,7 @@ _VERBS: dict[str, Verb | None] = {
     "rebuild": "rebuild",
     **dict.fromkeys(("resize", "reboot", "stop", "start"), "restart"),
     **dict.fromkeys(("confirmResize", "attach_volume", "detach_volume", "extend_volume", "detach_interface")),
-    "changePassword": None,
+    **dict.fromkeys(("changePassword", "lock", "unlock")),
 }
 """An action that is not here fails the scenario, so that none goes unseen."""
 

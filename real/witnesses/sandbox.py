@@ -19,7 +19,7 @@ _LOOKED_UP = "found-"
 
 
 class SandboxWitness:
-    """Scenarios give a server the name of its resource, which is the name that the journal has."""
+    """The journal has resource names, so one whose server is deleted must be the name of that server too."""
 
     def __init__(self, cloud: Cloud) -> None:
         self._cloud, self._serials, self._told = cloud, count(1), 0
@@ -32,7 +32,12 @@ class SandboxWitness:
     def new_actions(self) -> list[Action]:
         lines = self._cloud.store.journal.read_text().splitlines()
         entries, self._told = map(json.loads, lines[self._told :]), len(lines)
-        return [Action(e["name"], e["action"]) for e in entries if e["type"] == SERVER and e["action"] != "update"]
+        names = {record.name: record.state["name"] for record in self._all(SERVER)}
+        return [
+            Action(names.get(e["name"], e["name"]), e["action"])
+            for e in entries
+            if e["type"] == SERVER and e["action"] != "update"
+        ]
 
     def image_id(self, name: str) -> str:
         return name

@@ -91,3 +91,13 @@ def test_a_share_is_of_the_members_that_run_and_a_cluster_has_one_limit(project)
     project.up()
     assert project.cloud.timeline.most_down([f"a-n{index}" for index in range(5)]) <= 2
     assert project.cloud.timeline.most_down(["hpc-control-control", "hpc-x-x0", "hpc-y-y0"]) == 1
+
+
+@pytest.mark.parametrize("kind", FLEETS)
+def test_a_member_that_a_failed_canary_left_without_a_machine_goes_first(project, kind):
+    own, last = members(kind, ["n0", "n1"]), machine(kind, member="n1")
+    project.up(component(kind, **own))
+    project.cloud.faults = {("create", last)}
+    project.fails(component(kind, **own, images={last.removeprefix("a-"): "bad"}), saying="asked to fail")
+    project.cloud.faults = set()
+    assert project.up(component(kind, **own, **{IMAGE[kind]: "image-2"}))[0]["name"] == last

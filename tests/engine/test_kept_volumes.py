@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.samples import FLEETS, component, machine, members
+from tests.samples import FLEETS, Code, component, machine, members, raw_server
 
 VOLUMES = {"ComputeGroup": "extra_volumes", "VsiSet": "volumes", "GceInstanceSet": "data_disks"}
 SIZE = {"ComputeGroup": "size", "VsiSet": "capacity", "GceInstanceSet": "size"}
@@ -150,3 +150,30 @@ def test_a_roll_is_not_taken_for_the_update_that_upgrades_a_stack(project):
     as_0_2_left_it(project)
     project.run(*shlex.split("onchange roll n0 --yes"))
     project.fails(program("image-2", ["n0"]), saying="would delete these volumes with their data: a-n1-data")
+
+
+def test_a_volume_that_a_failed_or_targeted_update_left_deletable_is_not_lost(project):
+    project.up(*fleets(["n0", "n1"]))
+    before = volumes(project)
+    project.cloud.faults = {("create", "late")}
+    late = raw_server("late", {"depends_on": [Code(f"made[{name!r}]") for name in "cg"]}, image_id="a")
+    project.fails(*fleets(["n0", "n1"], retain_volumes=False), late, saying="asked to fail")
+    project.up(*fleets(["n0", "n1"]), flags=["--target=**::c-n0", "--target-dependents"])
+    project.fails(*fleets(["n0"]), saying="would delete these volumes with their data: c-n1-data, g-n1-data")
+    assert volumes(project) == before
+
+
+def test_a_corrected_name_does_not_make_an_empty_twin(project):
+    def program(cluster_name):
+        return component("ComputeGroup", cluster_name=cluster_name, **members("ComputeGroup", ["n0"]))
+
+    project.up(program("lab"))
+    project.pulumi("destroy", "--skip-preview")
+    project.up(program("lba"))
+    assert project.fails(program("lab"), saying="the cloud has another volume of that name") == []
+
+
+def test_a_scratch_volume_can_go_though_its_key_ends_like_another(project):
+    data = {"data": {"size": 10}}
+    project.up(component("ComputeGroup", extra_volumes=data | {"tmp-data": {"size": 10, "retain": False}}))
+    assert project.up(component("ComputeGroup", extra_volumes=data)).of("a-n0-tmp-data") == ["delete", "delete"]

@@ -105,3 +105,11 @@ def test_a_networks_new_name_costs_nothing_and_a_subnets_is_refused(project):
     assert project.up(*program("access", "ceph")).actions() == {"a-n0-access": ["update"], "a-n0-ceph": ["update"]}
     assert project.live("a-n0-access")["allFixedIps"] == addresses
     assert project.fails(*program("access", "ceph", "zone-1"), saying="renames the subnet 'n0' to 'zone-1'") == []
+
+
+def test_status_lists_each_member_once_after_a_rename_that_failed(project):
+    nodes = {"cluster_name": "lab", "nodes": ["n0", "n1"]}
+    project.up(component("ComputeGroup", "g", **nodes))
+    project.cloud.faults = {("create", "h-n1")}
+    project.fails(component("ComputeGroup", "h", **nodes, image_id="image-2"), saying="asked to fail")
+    assert "2 members: 1 up to date, 1 missing" in project.run("onchange", "status")

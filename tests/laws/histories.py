@@ -87,8 +87,8 @@ class History:
             is_renamed = dice.random() < 0.7
             self.renames += is_renamed
             self.has_parent ^= not is_renamed or dice.random() < 0.3
-        elif may_refactor and self.is_fleet and not self.has_rollout:
-            # A component with a rollout cannot leave with its members, which could then not be drained.
+        elif self.turn == 1 and self.is_fleet and not self.has_rollout:
+            # With a rollout, its members could not be drained. And later, one that comes back could be it, renamed.
             self.is_absent = dice.random() < 0.3
         if may_refactor and self.is_fleet and not self.has_rollout:
             self.moved = dice.choice([None, self.nodes[-1]])

@@ -1,5 +1,6 @@
 """`onchange apply`, on the real engine."""
 
+import json
 import subprocess
 
 import pytest
@@ -94,3 +95,17 @@ def test_a_failed_change_that_no_refresh_shows_is_sent_again(project, name, edit
     project.run("onchange", "apply", "--yes")
     assert "web" in str(project.live(name)[key])
     assert project.review()["changes"] == []
+
+
+def test_a_lost_resource_that_cannot_be_looked_for_stops_apply(project):
+    project.up(component("ComputeGroup"))
+    state = json.loads(project.pulumi("stack", "export"))
+    server = next(one for one in state["deployment"]["resources"] if one["type"].endswith(":Instance"))
+    raw_urn = "urn:pulumi:dev::project::openstack:compute/instance:Instance::raw"
+    state["deployment"]["pending_operations"] = [{"type": "creating", "resource": server | {"urn": raw_urn}}]
+    backend = project.cloud.store.journal.parent / "state" / ".pulumi" / "stacks" / "project" / "dev.json"
+    backend.write_text(
+        json.dumps({"version": 3, "checkpoint": {"stack": "organization/project/dev", "latest": state["deployment"]}})
+    )
+    project.run("onchange", "apply", "--yes", status=2)
+    assert "while it was creating raw" in project.output

@@ -55,7 +55,7 @@ def test_the_limit_is_not_promised_where_the_engine_deletes_members_itself():
 
 def test_a_file_without_outputs_promises_no_pace():
     report = review({"steps": [wipe("a", parent=G), wipe("b", parent=G)], "changeSummary": {}})
-    assert said(report) == ["g: 2 members go down. This file does not say how the component paces or drains them."]
+    assert said(report) == ["g: 2 members go down. The preview does not show whether they are paced or drained."]
 
 
 @pytest.mark.parametrize(

@@ -144,6 +144,7 @@ class ResourceType(Entry):
     known_by: Sequence[str] = ()
     lookup: Finder | None = None
     reread: Finder | None = None
+    deletable_mark: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
     read_back: Mapping[str, str] = field(default_factory=dict)
     find_lost: Finder | None = None
     copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -185,6 +186,9 @@ class ResourceType(Entry):
     def outlives_its_machine(self) -> bool:
         """Whether a member keeps a resource of the type when its machine is replaced: its data, or an address."""
         return self.holds == "data" or self.kind == "address"
+
+    def is_marked_deletable(self, outputs: Mapping[str, object]) -> bool:
+        return any(outputs.get(key) and not _lacks(outputs[key], mark) for key, mark in self.deletable_mark.items())
 
     def never_taken(self, outputs: Mapping[str, object]) -> Iterator[str]:
         """The inputs that these outputs repeat, though what was read back from the cloud lacks them."""

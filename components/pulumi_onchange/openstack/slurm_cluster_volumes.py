@@ -8,8 +8,8 @@ from ..common.problems import Problem
 from ..plan.layout import Child, Layout, Member, Site
 from ..plan.lazy import Lookup, peek
 from ..plan.planner import Plan, Planned
+from ..plan.prior.deletable import RETAINED_BY_0_2
 from ..plan.prior.state import Stored
-from ..plan.safety.retention import RETAINED_BY_0_2
 from .nodes import ATTACHMENT, VOLUME, volume_inputs
 from .slurm_cluster_args import CONTROL, STATE_DIR, Provisioning, SlurmClusterArgs, provisioning
 from .slurm_cluster_groups import CLUSTER_NAME, deployed_groups, groups_of

@@ -221,13 +221,16 @@ def _key(component: Component, machine_name: str, facts: ResourceType) -> str:
 def _absent(components: Sequence[Component], present: Sequence[Member]) -> Iterator[Member]:
     """The members of the last update that have no entry now, unless another component has taken them over."""
     keys, ids = {(member.component, member.key) for member in present}, {member.id for member in present} - {None}
+    # One that an unfinished update has moved may have been replaced too, and then only its key tells.
+    arrived = [member for member in present if member.key not in member.component.record.members]
     for component in components:
         recorded = component.record.members
+        moved = {member.key for member in arrived if member.component.resource.type == component.resource.type}
         is_one_machine = len(recorded) == 1 and not component.output("instance_ids")
-        if component.machines and is_one_machine:
+        if is_one_machine and (component.machines or moved):
             continue  # Its key changes when it is renamed.
         for key, entry in recorded.items():
-            if (component, key) not in keys and entry.id not in ids:
+            if (component, key) not in keys and entry.id not in ids and key not in moved:
                 yield Member(component, key, entry.name)
 
 

@@ -18,12 +18,14 @@ from .fleet import Fleet
 from .update import Update, ask
 
 _NOT_UP = (MemberStatus.BUILD_FAILED, MemberStatus.UNCONFIRMED)
+_HARMLESS_TWICE = ("link", "action")
 
 
 def run(update: Update, is_confirmed: bool) -> None:
     """It changes nothing in the cloud."""
     catalog, stored = update.settings.catalog, StoredState(update.stack_flags)
     state, members = stored.state, Fleet.of(stored.state, catalog).members
+    _refuse_what_cannot_be_found(update, state)
     lost = _maybe_lost(update, state)
     found = _found(update, state, lost) if lost else {}
     # Nobody saw such a machine come up. A refresh would also erase the error of one that is known not to have.
@@ -35,13 +37,12 @@ def run(update: Update, is_confirmed: bool) -> None:
     to_resend = {urn: keys for urn, keys in untaken.items() if keys}
     failed = [one for one in resources if one.init_errors and one.urn not in to_replace]
     changing = [one for operation, one in state.interrupted if operation != "creating"]
-    if found or state.interrupted:
-        for line in _account(update, state, lost, found, to_replace):
-            print(printable(line, LONG_TEXT))
+    repairs = Repairs(found, to_replace, to_resend)
+    if account := list(_account(update, state, lost, repairs)):
+        print("The state needs repair:", *(printable(f"  {line}", LONG_TEXT) for line in account), sep="\n")
         if not is_confirmed:
             ask("Repair the stack's state?")
-    if found or state.interrupted or to_replace or to_resend:
-        stored.repair(Repairs(found, to_replace, to_resend))
+        stored.repair(repairs)
     if stale := [*failed, *changing, *(lost[urn] for urn in found)]:
         print(printable(f"Reading {listed(one.name for one in stale)} from the cloud first.", LONG_TEXT))
         refresh.resources(update, stale, may_be_gone=[*changing, *lost.values()])
@@ -49,6 +50,23 @@ def run(update: Update, is_confirmed: bool) -> None:
 
 def _serving(state: State) -> set[str]:
     return {one.urn for one in state.resources if not (one.pending_replacement or one.condemned)}
+
+
+def _refuse_what_cannot_be_found(update: Update, state: State) -> None:
+    """The pending operation is the only trace of it. A second link or action of ours costs nothing."""
+
+    def is_safe(resource: Resource) -> bool:
+        if not resource.custom or resource.type.startswith("pulumi:providers:"):
+            return True
+        facts = update.settings.catalog.get(resource.type)
+        return bool(facts and _is_ours(resource) and (facts.find_lost or facts.lookup or facts.kind in _HARMLESS_TWICE))
+
+    if names := [one.name for operation, one in state.interrupted if operation == "creating" and not is_safe(one)]:
+        raise ToolError(
+            f"Pulumi was stopped while it was creating {listed(names)}, and cannot tell whether the cloud has that. "
+            "Look there, and delete it or note its id. Then run `pulumi cancel` and `pulumi refresh`, which asks "
+            "about it, and then this command again."
+        )
 
 
 def _maybe_lost(update: Update, state: State) -> dict[str, Resource]:
@@ -98,14 +116,15 @@ def _finding(update: Update, resource: Resource) -> dict[str, object]:
     return {"type": resource.type, "parent": resource.parent, "inputs": inputs}
 
 
-def _account(
-    update: Update, state: State, lost: Mapping[str, Resource], found: Mapping[str, str], to_replace: set[str]
-) -> Iterator[str]:
-    yield "The last update did not finish."
-    for urn, id in found.items():
-        then = "deletes" if urn in _serving(state) else "replaces" if urn in to_replace else "keeps"
+def _account(update: Update, state: State, lost: Mapping[str, Resource], repairs: Repairs) -> Iterator[str]:
+    for urn, id in repairs.found.items():
+        then = "deletes" if urn in _serving(state) else "replaces" if urn in repairs.to_replace else "keeps"
         noun = update.settings.catalog[lost[urn].type].noun
-        yield f"  Pulumi lost track of the {noun} {lost[urn].name} ({id}). The update {then} it."
+        yield f"Pulumi lost track of the {noun} {lost[urn].name} ({id}). The update {then} it."
     for operation, resource in state.interrupted:
-        if resource.urn not in found:
-            yield f"  Pulumi was {operation} {resource.name}."
+        if resource.urn not in repairs.found:
+            yield f"Pulumi was {operation} {resource.name} when it was stopped."
+    for urn in sorted(set(repairs.to_replace) - repairs.found.keys()):
+        yield f"{urns.parse(urn).name} was never seen to come up. The update replaces it."
+    for urn, keys in repairs.to_resend.items():
+        yield f"The cloud does not have the {listed(keys)} of {urns.parse(urn).name}. The update sends that again."

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from .. import pulumi_io
 from ..common.problems import listed
-from ..pulumi_io import Resource
+from ..pulumi_io import Resource, repair
 from .fleet import Member
 from .update import Refused, Update
 
@@ -29,7 +29,12 @@ def resources(update: Update, stale: Sequence[Resource], may_be_gone: Sequence[R
             f"The cloud does not have {listed(lost)}. Check the credentials and the region. "
             "If they are right, run `pulumi up --refresh` to make what is missing anew."
         )
-    pulumi_io.refresh_state(flags)
+    try:
+        pulumi_io.refresh_state(flags)
+    except pulumi_io.ReadError as error:
+        if not repair.release_dead_lock(error.log, update.stack_flags):
+            raise
+        pulumi_io.refresh_state(flags)
 
 
 def _refreshable(member: Member) -> list[Resource]:

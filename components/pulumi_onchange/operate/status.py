@@ -59,6 +59,8 @@ def summary(statuses: Sequence[MemberStatus]) -> str:
 def by_component(fleet: Fleet, statuses: Sequence[MemberStatus]) -> Iterator[str]:
     """Like members share a line, so that a fleet of any size fits a screen."""
     yield printable(f"{fleet.stack}: {summary(statuses)}" if fleet.stack else summary(statuses))
+    if any(status.health.condition is not Condition.OK for status in statuses):
+        yield "If the last update did not finish, `onchange review` shows the members that it never got to."
     groups = defaultdict(list)
     for status in statuses:
         groups[status.member.component].append(status)

@@ -15,7 +15,7 @@ from .adoption.origins import Origin
 from .inputs import input_at, plain_at
 from .layout import Child, Layout, Member
 from .lazy import derive, is_secret, sources
-from .prior import status
+from .prior import deletable, status
 from .prior.state import PriorComponent, Stored
 from .prior.status import MemberStatus, StoredMember
 from .resolved_intents import ResolvedIntents
@@ -175,6 +175,7 @@ class _Planner:
             options = Options(ignore=imports.held_paths(facts, own, usual, is_whole)) | usual
         if self._resolved.retain_all:
             child = replace(child, retain=True)
+        child = deletable.marked(child, facts, self._prior.stack, deployed)
         watches = list(self._watches(member, child, facts, options))
         checks = list(_loss_guards(child, facts))
         if child.import_id:

@@ -12,9 +12,11 @@ from weakref import WeakKeyDictionary
 import pulumi
 
 from .. import catalog
+from ..catalog.model import ResourceType
 from ..common.problems import listed
 from ..plan.layout import Layout
 from ..plan.planner import Plan
+from ..plan.prior.deletable import would_be_deleted
 from ..plan.prior.state import Stack, Stored
 from ..plan.safety import retention
 from ..plan.safety.renames import NewComponent
@@ -52,7 +54,9 @@ class EndOfProgram:
 
     def _is_lost_unasked(self, stack: Stack, volume: Stored) -> bool:
         component = stack.parent_of(volume)
-        return retention.is_lost_unasked(stack, volume, self.layouts.get(component) if component else None)
+        return retention.is_lost_unasked(
+            _facts(volume), stack, volume, self.layouts.get(component) if component else None
+        )
 
     def judge_alone(self, plan: Plan) -> None:
         """For the plugin, which sees one component at a time, and never the end of the program that it serves."""
@@ -92,6 +96,10 @@ def current() -> EndOfProgram:
     return _by_engine.setdefault(engine.current(), EndOfProgram())
 
 
+def _facts(volume: Stored) -> ResourceType:
+    return catalog.builtin()[volume.parts.type]
+
+
 def watch() -> None:
     sdk_internals.at_end_of_program(_judge)
 
@@ -102,6 +110,6 @@ def _judge() -> None:
         stack = engine.current().stack(lambda: None)
         if refusals := list(current().refusals(stack)):
             raise pulumi.RunError("\n".join(refusals))
-        staying = (one.parts.name for one in current().leaving(stack) if not retention.would_be_deleted(stack, one))
+        staying = (one.parts.name for one in current().leaving(stack) if not would_be_deleted(_facts(one), stack, one))
         if names := listed(sorted(staying)):
             pulumi.log.info(f"These volumes leave the stack, and stay in the cloud with their data: {names}.")

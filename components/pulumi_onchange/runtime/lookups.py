@@ -41,7 +41,7 @@ async def ask(
     if found and finder.among:
         name = values.get(facts.name_input)
         found = next((one for one in found.get(finder.among) or () if one.get("name") == name), None)
-    return State(found) if found else None
+    return State(found) if found and (finder.among or found.get("id")) else None
 
 
 async def report_lost(component: pulumi.Resource, catalog: Catalog) -> None:

@@ -77,7 +77,8 @@ class RegisteredMember:
         turn = strategy.turn(self) if strategy else None
         self._gates += map(self.context.id_of, self.first.member.looked_up.values())
         for index, planned in enumerate(self.first.children):
-            if planned.facts.lookup and not (planned.deployed or planned.child.import_id or engine.current().is_mocked):
+            is_new_name = not planned.deployed or retention.is_renamed(planned)
+            if planned.facts.lookup and is_new_name and not (planned.child.import_id or engine.current().is_mocked):
                 self._returning[index] = quietly(self._id_in_the_cloud(index))
         self._gates += self._returning.values()
         for index, planned in enumerate(self.first.children):
@@ -176,6 +177,18 @@ class RegisteredMember:
             ) from None
         return list(failed_updates.there_already(machine, found)) if found else []
 
+    async def has_lost_its_machine(self) -> bool:
+        """The state shows one that a stopped replacement has deleted as if it were there. False if in doubt."""
+        machine = self.first.machine
+        if not (
+            machine.deployed and machine.delete_first and (finder := machine.facts.reread or machine.facts.find_lost)
+        ):
+            return False
+        try:
+            return not await lookups.ask(self.context.component, machine.facts, finder, machine.deployed.state.values)
+        except lookups.LookupFailed:
+            return False
+
     async def dropped_changes(self) -> list[str]:
         deployed = [planned for planned in (await self.settled()).children if planned.deployed]
         states = await self.states(lambda planned: bool(planned.deployed))
@@ -189,18 +202,22 @@ class RegisteredMember:
     async def _id_in_the_cloud(self, index: int) -> str | None:
         """Of a volume that the member had before it left the program."""
         planned = (await self.settled()).children[index]
+        if planned.deployed and not retention.is_renamed(planned):
+            return None
         facts, keys = planned.facts, planned.facts.known_by or [planned.facts.name_input]
         wanted = present(**{key: plain_at(planned.child.inputs, (key,)) for key in keys})
         try:
             found = await lookups.find(self.context.component, facts, wanted)
         except lookups.LookupFailed as error:
             reason = (
-                f"is new to the stack, and the cloud cannot tell which {facts.noun} named {wanted[keys[0]]} is its "
+                f"is to be named {wanted[keys[0]]}, and the cloud cannot tell which {facts.noun} of that name is its "
                 f"own. If there are several, rename or delete all but that one. {error}"
             )
             raise ArgumentError(self.context.subject, [Problem(planned.child.name, reason)]) from None
         if not found or found is lookups.UNKNOWN:
             return None
+        if planned.deployed:
+            return self.context.refusing(lambda: retention.check_new_name(planned, found))
         stack = self.context.first.prior.stack
         return self.context.refusing(lambda: retention.id_to_take(planned, found, stack, engine.stack_name()))
 

@@ -11,10 +11,11 @@ from ..inputs import input_at, plain_at
 from ..layout import Doubt
 from ..lazy import OutputOf, sources
 from ..planner import Plan, Planned, PlannedMember, way_out
+from ..prior.deletable import would_be_deleted
 from ..prior.state import Stored
 from ..prior.status import MemberStatus
 from ..watches import Watch
-from . import adoption_checks, retention
+from . import adoption_checks
 from .guards import Guard
 
 _FIXED = (
@@ -25,9 +26,9 @@ _FIXED = (
 
 def problems(catalog: Catalog, plan: Plan) -> Iterator[Problem]:
     yield from adoption_checks.problems(plan)
-    yield from _no_longer_made(plan, plan.shared)
+    yield from _no_longer_made(catalog, plan, plan.shared)
     for member in plan.members:
-        yield from _no_longer_made(plan, member)
+        yield from _no_longer_made(catalog, plan, member)
         yield from _left_running(plan, member)
         yield from _fixed(member)
         yield from failed_updates.problems(member, plan.prior.of_member(member.member.key))
@@ -103,12 +104,12 @@ def _shrunk(planned: Planned) -> Iterator[Problem]:
             )
 
 
-def _no_longer_made(plan: Plan, member: PlannedMember) -> Iterator[Problem]:
+def _no_longer_made(catalog: Catalog, plan: Plan, member: PlannedMember) -> Iterator[Problem]:
     """A volume that the stack made leaves it when the program starts to look it up instead."""
     stack = plan.prior.stack
     for key, lookup in member.member.looked_up.items():
         made = [plan.prior.children.get(key), *(one for one in stack.having(lookup.type, "name", lookup.name))]
-        if any(one and one.is_ours and retention.would_be_deleted(stack, one) for one in made):
+        if any(one and one.is_ours and would_be_deleted(catalog[lookup.type], stack, one) for one in made):
             yield Problem(
                 lookup.argument,
                 f"now attaches {lookup.name} instead of managing it, so Pulumi would delete that volume with its data. "

@@ -4,28 +4,20 @@ import shlex
 from collections.abc import Container, Iterable, Iterator
 
 from ...catalog import Catalog
+from ...catalog.model import ResourceType
 from ...common import paths
 from ...common.problems import Problem, Refusal, listed
+from ...common.words import Effect
 from ..inputs import plain_at
 from ..layout import Layout
 from ..planner import Plan, Planned
+from ..prior.deletable import would_be_deleted
 from ..prior.state import Stack, State, Stored
-
-RETAINED_BY_0_2 = "onchange_retained"
-"""The metadata key by which release 0.2.0 marked the only volumes that it retained."""
-
-
-def would_be_deleted(stack: Stack, volume: Stored) -> bool:
-    """The engine goes by the option that the state has, which a program cannot read. The record stands for it."""
-    component = stack.parent_of(volume)
-    if component and not component.record.retains_by_default:
-        return RETAINED_BY_0_2 not in paths.children(volume.state.at(("metadata",)))
-    return volume.state.at(("id",)) in stack.deletable_ids
 
 
 def is_deletable(plan: Plan, planned: Planned, is_targeted: bool) -> bool:
     """After this update. One that is targeted leaves the options of most volumes as they were."""
-    was = is_targeted and planned.deployed and would_be_deleted(plan.prior.stack, planned.deployed)
+    was = is_targeted and planned.deployed and would_be_deleted(planned.facts, plan.prior.stack, planned.deployed)
     return planned.facts.holds == "data" and bool(was or not planned.child.retain)
 
 
@@ -35,11 +27,14 @@ def leaving(catalog: Catalog, stack: Stack, kept: Container[str]) -> Iterator[St
         yield from (one for one in stack.of_type(token) if one.is_ours and one.urn not in kept)
 
 
-def is_lost_unasked(stack: Stack, volume: Stored, layout: Layout | None) -> bool:
+def is_lost_unasked(facts: ResourceType, stack: Stack, volume: Stored, layout: Layout | None) -> bool:
     """`layout` is that of the component that had the volume, if the program still has it."""
-    if not would_be_deleted(stack, volume):
+    if not would_be_deleted(facts, stack, volume):
         return False
-    keys = [key for key in (layout.retained if layout else ()) if volume.parts.name.endswith(f"-{key}")]
+    name, owner = volume.parts.name, stack.owner(volume)
+    keys = [key for key in (layout.retained if layout else ()) if name.endswith(f"-{key}")]
+    if owner:
+        keys = [key for key in keys if name == f"{owner.component.record.members[owner.member].name}-{key}"]
     if layout and keys:
         return layout.retained[max(keys, key=len)]
     # Its key has left the program too, so what the program last said of it stands, if it could say anything.
@@ -54,6 +49,27 @@ def refusal(volumes: Iterable[Stored]) -> str:
         "Pulumi keeps a volume only if an earlier update has told it to, and none has. Put back what you removed, run "
         "`pulumi up`, and then remove it. To delete them, set retain_volumes to false in that first update."
     )
+
+
+def is_renamed(planned: Planned) -> bool:
+    """Whether a deployed volume may get another name in the cloud, and stay the same volume."""
+    name = (planned.facts.name_input,)
+    if not planned.deployed or planned.facts.effect_at(name) is Effect.REPLACE:
+        return False
+    return planned.deployed.state.at(name) != plain_at(planned.child.inputs, name)
+
+
+def check_new_name(planned: Planned, found: State) -> None:
+    """After a mistyped name is corrected, the member would otherwise go on with the empty volume that it got."""
+    assert planned.deployed
+    if found.at(("id",)) != planned.deployed.state.at(("id",)):
+        name, noun = (planned.facts.name_input,), planned.facts.noun
+        reason = (
+            f"would be renamed from {planned.deployed.state.at(name)} to {plain_at(planned.child.inputs, name)}, and "
+            f"the cloud has another {noun} of that name. To use that one, remove the member in one update and add it "
+            "in the next. To keep this one, rename or delete the other."
+        )
+        raise Refusal(Problem(planned.child.name, reason))
 
 
 def id_to_take(planned: Planned, found: State, stack: Stack, stack_name: str) -> str:

@@ -129,7 +129,13 @@ class _Grader:
         step = steps["import"]
         if "update" in steps:
             [change] = self._updated(steps["update"], imported=True)
-            return replace(change, notes=("It is imported, and then changed to match the program.", *change.notes))
+            return replace(
+                change,
+                notes=(
+                    "It is in the cloud already. The stack takes it over, and changes it to match the program.",
+                    *change.notes,
+                ),
+            )
         differing = [Property(path, Effect.NONE) for path in secrets.public_diff(step, self._catalog.get(_type(step)))]
         return replace(self._change(step, Effect.NONE, differing), verb="imported")
 

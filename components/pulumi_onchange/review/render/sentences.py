@@ -62,7 +62,7 @@ def outage(down: Outage, quote: Quote) -> str:
     parts += [share(down.removed, "is removed", "are removed")] if down.removed else []
     sentence = f"{quote(down.name)}: {'; '.join(parts)}"
     if not down.rollout:
-        return f"{sentence}. This file does not say how the component paces or drains them."
+        return f"{sentence}. The preview does not show whether they are paced or drained."
     return f"{sentence}, {'drained first' if down.rollout.drains else 'not drained'}."
 
 

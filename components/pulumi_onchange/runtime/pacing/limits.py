@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from weakref import WeakKeyDictionary
 
 import pulumi
@@ -101,6 +101,7 @@ class LimitStrategy:
                 # A member that is down may be in a component that needs this one's addresses, as compute nodes do.
                 if self._shared.name and self._shared.was_left_unfinished and expected.keeps_its_addresses(planned):
                     await self._let_addresses_go(member)
+            await self._look_for_deleted_machines()
         by_change = defaultdict(list)
         for member in members:
             by_change[self._expected.get(member, ExpectedChange.DISTURBED)].append(member)
@@ -112,6 +113,14 @@ class LimitStrategy:
             await self._others_have_queued(self._others_declared)
         # The last that an unfinished update got to is the likeliest to be unwell.
         self._queue(disturbed, again[::-1])
+
+    async def _look_for_deleted_machines(self) -> None:
+        """Only where members must wait for each other, since it asks the cloud once for each."""
+        disturbed = [member for member, change in self._expected.items() if change is ExpectedChange.DISTURBED]
+        if self._shared.running > self._budget.limit:
+            answers = await asyncio.gather(*(member.has_lost_its_machine() for member in disturbed))
+            self._expected |= dict.fromkeys(compress(disturbed, answers), ExpectedChange.DOWN)
+            self._shared.was_left_unfinished |= any(answers)
 
     async def _let_addresses_go(self, member: RegisteredMember) -> None:
         self._opened[member].of_addresses.set_result(None)

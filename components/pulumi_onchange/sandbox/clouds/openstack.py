@@ -262,7 +262,8 @@ def _find_port(args: State, store: Store) -> State:
 
 def _find_server(args: State, store: Store) -> State:
     if not (server := store.get(args["id"])):
-        return {}
+        # The provider gives an empty answer for one that is gone. One that was never in the sandbox is made up.
+        return {"id": ""} if args["id"].startswith("sbx-") else {}
     seen = Server().view(server, {}, store)
     return {key: seen[key] for key in ("name", "powerState", *_TWINS[0], *_TWINS[1]) if key in seen}
 
