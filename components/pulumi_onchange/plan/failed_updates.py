@@ -52,7 +52,8 @@ def problems(member: PlannedMember, recorded: MemberRecord) -> Iterator[Problem]
         keys = list(planned.facts.never_taken(planned.deployed.state.values)) if planned.deployed else []
         if not keys or recorded.read_back == read_back_digest(member) or expected.is_replaced(planned):
             continue
-        changing = {path[0] for path, _ in expected.changes(planned, unknowns_differ=True)}
+        outputs = {one.child.key: one.deployed.state.values for one in member.children if one.deployed}
+        changing = {path[0] for path, _ in expected.changes(planned, outputs, unknowns_differ=True)}
         for key in (key for key in keys if key not in changing and not planned.options.ignores((key,))):
             yield Problem(
                 paths.snake(key),
