@@ -36,7 +36,6 @@ NULL = Code("pulumi.Output.from_input(None)")
 @dataclass
 class History:
     seed: int
-    nodes: list = field(default_factory=lambda: ["na", "nb"])
     versions: dict = field(default_factory=dict)
     size: int = 20
     label: int = 0
@@ -54,6 +53,8 @@ class History:
 
     def __post_init__(self):
         self.dice, self.kind = random.Random(self.seed), KINDS[self.seed % len(KINDS)]
+        # With the same keys, one seed's new component could be taken for another's that has left.
+        self.nodes = [f"n{self.seed}a", f"n{self.seed}b"]
         self.intents = {aspect: self.dice.choice(intents) for aspect, intents in INTENTS[self.kind].items()}
         self.is_fleet = self.kind in KINDS[:4]
         variant = self.seed // len(KINDS) % 3
@@ -74,7 +75,7 @@ class History:
                 case "intent":
                     self.intents[aspect] = dice.choice(INTENTS[self.kind][aspect])
                 case "member":
-                    self.nodes = sorted({*self.nodes} ^ {f"n{dice.choice(LETTERS)}"}) or self.nodes
+                    self.nodes = sorted({*self.nodes} ^ {f"n{self.seed}{dice.choice(LETTERS)}"}) or self.nodes
                 case "typo":
                     self.nodes = list(dict.fromkeys([self.nodes[0][::-1], *self.nodes[1:]]))
                 case "order":
