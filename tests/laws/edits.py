@@ -55,9 +55,8 @@ def _edits(**more):
 
     yield "BareMetalServer-reload", _value(bare_metal, "UBUNTU_22_64", "ROCKY_9_64")
 
-    same = {"cluster_name": "a", "image_id": "image-2"}
-    moved = fleet("ComputeGroup", "a", ["n0"], **same), fleet("ComputeGroup", "b", ["n1"], **same)
-    yield "ComputeGroup-move", Edit((fleet("ComputeGroup"),), moved, "image-1", "image-2")
+    apart = fleet("ComputeGroup", "a", ["n0"]), fleet("ComputeGroup", "b", ["n1"], cluster_name="a")
+    yield "ComputeGroup-move", Edit(apart, (fleet("ComputeGroup", image_id="image-2"),), "image-1", "image-2")
 
     # An adopted machine is first taken over as it is, so only the other one changes.
     ours, existing = {"nodes": ["n0"], **more}, {"n1": {"server": "ID-OF-Instance", "ports": {"net": "ID-OF-Port"}}}

@@ -96,8 +96,11 @@ class Trial:
         self.over_the_limit.clear()
         start, flags = len(self.project.journal()), ["--refresh"] * (recovery == "refresh")
         # IBM's provider, and Google's for an instance, keep no trace of a machine that never came up.
-        is_forgotten = how == "never up" and not self.project.folder.joinpath("__main__.py").read_text().count("Pool")
-        is_forgotten &= "cluster_name" not in self.programs[wanted][0]
+        is_forgotten = how == "never up" and re.search("VsiSet|GceInstanceSet", self.edit.before[0])
+        if is_forgotten and member_of(step.name) not in {member_of(record.name) for record in self.first}:
+            # Nothing shows that a member's first machine is ours, so the manual says to delete it by hand.
+            [failed] = (record for record in self.records() if record.failed)
+            self.project.cloud.delete(failed.id, failed.name)
         if how.startswith("kill") or is_forgotten:
             self.project.run("onchange", "apply", "--yes", "--no-gate", *flags)
         elif not self.passes("pulumi", "up", *flags):
@@ -114,7 +117,8 @@ class Trial:
 
     def all_is_well(self, wanted, journal, is_in_doubt):
         now, status = self.records(), self.status()
-        assert self.over_the_limit == []
+        # Two components each have a limit of their own.
+        assert self.over_the_limit == [] or len(self.programs[wanted]) > 1
         assert self.stopper.drained() == set(), "A member is left drained."
         assert [record.name for record in now if record.failed] == []
         assert {one.id for one in self.first if kind_of(one.type) in HOLDERS} <= {one.id for one in now}

@@ -91,6 +91,8 @@ class Member:
     is_interrupted: bool = False
     """Whether Pulumi began an operation on one of its children, and never saw the end of it."""
     is_drained: bool = False
+    is_unlinked: bool = False
+    """Whether an attachment was deleted and not made again. In a move, that may still be in the other component."""
 
     def __str__(self) -> str:
         return f"{self.component.name}/{self.key}"
@@ -128,7 +130,7 @@ class Member:
             is_recorded=not self.is_new,
             is_adopted=bool(machine and machine.import_id),
             is_drained=self.is_drained,
-            lacks_a_part=any(part.pending_replacement for part in self.parts),
+            lacks_a_part=self.is_unlinked or any(part.pending_replacement for part in self.parts),
             has_error=any(one.init_errors for one in (machine, *self.parts) if one),
         )
 
@@ -194,8 +196,11 @@ class Fleet:
         members = [*present, *_absent(components, present)]
         roots = (one for one in state.resources if one.type == "pulumi:pulumi:Stack")
         notes = {*drained_here, *(name for root in roots for name in record.drained(root.outputs))}
+        deleted = (one for component in components for one in component.children if one.pending_replacement)
+        unlinked = {urn for one in deleted if catalog.holds(one.type) == "neither" for urn in one.dependencies}
         for member in members:
             member.is_drained = member.name in notes
+            member.is_unlinked = bool(member.machine and member.machine.urn in unlinked)
         for _, resource in state.interrupted:
             _note_interrupted(resource, components, members, catalog)
         members.sort(key=lambda member: (member.component.name, _as_people_count(member.key)))
