@@ -13,6 +13,10 @@ REFUSALS = {
     "ComputeGroup": [
         ({"imageId": "i"}, "imageId: is not an argument. Did you mean image_id?"),
         ({"flavor": None}, "flavor: is required."),
+        ({"max_unavailable_percent": 0}, "max_unavailable_percent: must be more than 0, and at most 100."),
+        ({"max_unavailable_percent": 101}, "max_unavailable_percent: must be more than 0, and at most 100."),
+        ({"max_unavailable_percent": 50, "max_unavailable": 1}, "cannot be given with max_unavailable. Keep one."),
+        ({"names": {"a-n1": "old"}}, "'a-n1' names no resource of this component"),
         ({"flavor": 2}, "flavor: must be text. In YAML, put it in quotes."),
         ({"image_id": " "}, "image_id: is empty."),
         ({"images": {"n0": ""}}, "images: is empty for n0."),

@@ -48,7 +48,4 @@ def _has_lost_its_order(it: Subject, facts: ResourceType) -> bool:
     if it.delete_before_replace is None and not facts.delete_first:
         # A transform in Python turns false into unset, which matters only where the name is fixed.
         return facts.kind == "pool" and it.options.ignores(paths.parse(facts.name_input))
-    if it.delete_before_replace and facts.name_input in it.options.replace:
-        # It takes the place of a child of another name, whose address must be free first.
-        return False
     return it.delete_before_replace != facts.delete_first
