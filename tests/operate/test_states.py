@@ -44,18 +44,19 @@ def halfway():
     stack, change = Stack(), {"image": {"current": "rocky-9.5", "target": "rocky-9.6"}}
     stack["general"]["outputs"]["pending"] = {f"compute-{number}": change for number in range(3)}
     stack["general-compute-0"]["id"] = "new"
-    stack["general-compute-0"]["outputs"] |= {"id": "new", "imageId": "rocky-9.6"}
+    stack["general-compute-0"]["outputs"] |= {"id": "new", "imageId": "rocky-9.6", "created": "today"}
     stack["general-compute-1"]["pendingReplacement"] = True
     return stack
 
 
 def test_a_roll_that_stopped_halfway(halfway):
-    assert list(status.by_component(halfway.fleet, status.of(halfway.fleet.members)))[:7] == [
+    assert list(status.by_component(halfway.fleet, status.of(halfway.fleet.members)))[:8] == [
         "onchange-examples/slurm: 4 members: 2 up to date, 1 with deferred changes, 1 missing",
+        "If the last update did not finish, `onchange review` shows the members that it never got to.",
         "",
         "general (ComputeGroup)",
         "  missing: compute-1",
-        "    It has no machine. Fix whatever stopped the last update, and update again.",
+        "    It has no machine. Fix whatever stopped the last update, and run `onchange apply`.",
         "  deferred image, rocky-9.5 → rocky-9.6: compute-2",
         "  up to date: compute-0",
     ]
@@ -69,9 +70,10 @@ def test_what_the_outputs_do_not_know(halfway):
     assert halfway.members()["compute-1"]["condition"] == "missing"
     halfway.document["deployment"]["pending_operations"] = [{"type": "creating", "resource": gone}]
     halfway["general-compute-0"]["initErrors"] = halfway["general-compute-2"]["initErrors"] = ["it says swordfish"]
+    del halfway["general-compute-0"]["outputs"]["created"]
     halfway["general-compute-2"]["outputs"]["imageId"] = "rocky-9.6"
     found = halfway.members()
-    assert [(one["condition"], list(one["pending"]), "Refresh" in str(one["advice"])) for one in found.values()] == [
+    assert [(one["condition"], list(one["pending"]), "--refresh" in str(one["advice"])) for one in found.values()] == [
         ("failed", [], False),
         ("interrupted", [], False),
         ("failed", ["image"], True),

@@ -128,7 +128,7 @@ class Member:
             machine.outputs if machine else None,
             was_in_service=recorded is not None,
             is_recorded=not self.is_new,
-            is_adopted=bool(machine and machine.import_id),
+            is_adopted=bool(machine and _came_from_outside(machine)),
             is_drained=self.is_drained,
             lacks_a_part=self.is_unlinked or any(part.pending_replacement for part in self.parts),
             has_error=any(one.init_errors for one in (machine, *self.parts) if one),
@@ -205,6 +205,11 @@ class Fleet:
             _note_interrupted(resource, components, members, catalog)
         members.sort(key=lambda member: (member.component.name, _as_people_count(member.key)))
         return cls(state.stack, components, members)
+
+
+def _came_from_outside(machine: Resource) -> bool:
+    """Our components ask for a machine that they make to be replaced if that fails. Older CLIs record no options."""
+    return bool(machine.import_id or (machine.ignore_changes and "#initerror" not in machine.replace_on_changes))
 
 
 def _facts_of(children: Sequence[Resource], catalog: Catalog) -> dict[str, ResourceType]:
