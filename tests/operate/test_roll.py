@@ -115,7 +115,7 @@ def test_in_place_never_becomes_a_replacement_and_a_failed_rebuild_is_not_forgot
     operator.changing(*in_place, status=2)
     failed = operator.members()["a/n0"]
     assert (failed["condition"], sorted(failed["pending"])) == ("failed", ["image", "user_data"])
-    assert "Refresh, then update" in failed["advice"]
+    assert "pulumi up --refresh" in failed["advice"]
     project.cloud.faults = set()
     assert operator.changing(*in_place).actions() == {"a-n0": ["rebuild"]}
 
