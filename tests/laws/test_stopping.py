@@ -129,7 +129,9 @@ class Trial:
             if member != self.edit.adopted:
                 assert status[member]["condition"] == "ok"
                 has = {key: one for key, one in machine.state.items() if not key.startswith("_")}
-                assert value in json.dumps(has) or status[member]["pending"], f"{member} is not as declared"
+                # A reload that was sent is not undone by a revert, which would wipe the disk a second time.
+                is_deferred = wanted == "before" and "os" in status[member]["pending"]
+                assert value in json.dumps(has) or is_deferred, f"{member} is not as declared"
         spared = {self.edit.adopted} | (set() if wanted == "after" or is_in_doubt else set(status) - self.touched)
         assert [entry for entry in _outages(journal) if member_of(entry["name"]) in spared] == []
 
