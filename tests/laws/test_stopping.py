@@ -7,7 +7,6 @@ import json
 import os
 import random
 import re
-import shlex
 import subprocess
 from collections import Counter, defaultdict
 from itertools import groupby
@@ -101,17 +100,16 @@ class Trial:
             # Nothing shows that a member's first machine is ours, so the manual says to delete it by hand.
             [failed] = (record for record in self.records() if record.failed)
             self.project.cloud.delete(failed.id, failed.name)
-        if how.startswith("kill") or is_forgotten:
-            self.project.run("onchange", "apply", "--yes", "--no-gate", *flags)
-        elif not self.passes("pulumi", "up", *flags):
-            advice = re.search(r"run: (pulumi up.*)", self.project.output)
-            assert advice, f"It failed, and gave no command:\n{self.project.output}"
-            assert self.passes(*shlex.split(advice[1])), self.project.output
+        command = "onchange apply --yes --no-gate" if how.startswith("kill") or is_forgotten else "pulumi up -f"
+        if not self.passes(" ".join([command, *flags])):
+            advice = re.search(r"run: (pulumi .*)", self.project.output)
+            assert advice, f"It failed, and gave no command:\n{self.project.output[-1200:]}"
+            assert self.passes(advice[1]), self.project.output[-1200:]
         self.all_is_well(wanted, self.project.journal()[start:], is_in_doubt=step.kind == "NodePool")
 
-    def passes(self, *command):
-        command = [*command, "--skip-preview", "--non-interactive"]
-        done = subprocess.run(command, cwd=self.project.folder, env=self.project.env, capture_output=True, text=True)
+    def passes(self, command):
+        project = self.project
+        done = subprocess.run(command, shell=True, cwd=project.folder, env=project.env, capture_output=True, text=True)
         self.project.output = done.stdout + done.stderr
         return done.returncode == 0
 
@@ -184,6 +182,11 @@ def test_stopping_is_safe(project, other_project, tmp_path, name):
         ("VsiSet-replace-rollout", "ready  n0-001", "ctrl-c", "retry"),
         ("SlurmCluster-replace", "create Instance a-general-n1", "failure", "revert"),
         ("SlurmCluster-replace-rollout", "drain  n1", "failure", "revert"),
+        ("ComputeGroup-adopt-rollout", "update Instance a-n0", "ctrl-c", "revert"),
+        ("ComputeGroup-adopt", "update Instance a-n0", "kill", "revert"),
+        ("ComputeGroup-move", "create Instance a-n1", "kill when done", "retry"),
+        ("ComputeGroup-move", "create VolumeAttach a-n1-data", "kill when done", "revert"),
+        ("ComputeGroup-move-rollout", "delete VolumeAttach b-n1-data", "failure", "revert"),
         ("ComputeGroup-replace", "create Instance a-n0", "kill when done", "retry"),
         ("VsiSet-replace", "create IsInstance a-n1-001", "never up", "revert"),
     ],

@@ -11,7 +11,7 @@ from typing import Any, Generic, cast
 import pulumi
 
 from ..catalog import Catalog
-from ..common import paths, requests
+from ..common import notes, paths, requests
 from ..common.problems import Problem, Refusal, check_keys
 from ..common.urns import COMPONENT_PREFIX
 from ..plan import instance_args, outputs, pending, planner, removed_members, resolved_intents
@@ -24,7 +24,7 @@ from ..plan.prior.state import PriorComponent, Stack, Stored
 from ..plan.resolved_intents import Roll
 from ..plan.safety import refusals, replacement_order, retention
 from ..plan.safety.renames import NewComponent
-from ..runtime import claims, end_of_program, engine, lookups, providers, raw, values
+from ..runtime import claims, end_of_program, engine, lookups, progress, providers, raw, values
 from ..runtime.context import RegistrationContext
 from ..runtime.errors import ArgumentError
 from ..runtime.members import RegisteredMember
@@ -74,6 +74,7 @@ class Declaration(Generic[Args]):
         must_wait = values.givens(spec) or (self.former and not engine.current().is_recent)
         settling = quietly(self._settle(spec, first)) if must_wait else None
         held = self._watch_the_ending(first)
+        self._note_adoptions(first)
         context = self._context = RegistrationContext(
             self.component, self.rules.subject, self.opts, self.catalog, first, settling, self.resources, held
         )
@@ -119,6 +120,14 @@ class Declaration(Generic[Args]):
         return (
             end.hold(new_component) if is_in_doubt and self._is_top_level and not pulumi.runtime.is_dry_run() else None
         )
+
+    def _note_adoptions(self, plan: Plan) -> None:
+        """Only the end of a Python program takes such a note away again, or acts on it."""
+        arriving = [member for member in plan.members if member.origin and member.origin.is_arriving]
+        if arriving and self._is_top_level and not (pulumi.runtime.is_dry_run() or engine.current().is_mocked):
+            for member in arriving:
+                progress.current().note(notes.ADOPTING, member.machine.child.name, member.member.key)
+            self._noting = quietly(progress.current().save())
 
     def _with_decisive_values(self, spec: Args) -> Args:
         unread = self.definition.unread if spec.get("existing") or spec.get("moved_from") else ()

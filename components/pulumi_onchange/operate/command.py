@@ -15,6 +15,7 @@ import typer
 from typer import Argument, Option
 
 from .. import pulumi_io, settings
+from ..common import notes
 from ..common.errors import ToolError
 from ..common.words import Effect
 from ..flags import check_pulumi_flags
@@ -154,13 +155,12 @@ def _fleet(stack: str | None, file: str | None, config: Path | None) -> Iterator
     with ThreadPoolExecutor() as pool:
         # The imports and the catalog load while Pulumi works.
         exported = None if file else pool.submit(pulumi_io.export_state, stack)
-        from ..rollout import drained
         from .fleet import Fleet
 
         catalog = settings.load(config).catalog
         state = exported.result() if exported else pulumi_io.read_state(file or pulumi_io.STDIN)
     with reading(file or "The stack's state"):
-        yield Fleet.of(state, catalog, () if file else drained.read(state.stack))
+        yield Fleet.of(state, catalog, () if file else notes.read(state.stack, notes.DRAINED))
     gc.freeze()
     gc.enable()
 

@@ -13,6 +13,7 @@ from typing import Any
 from ..catalog import Catalog
 from ..catalog.model import ResourceType
 from ..common import paths, urns
+from ..common.notes import DRAINED
 from ..plan.prior import record, status
 from ..plan.prior.status import MemberStatus, StoredMember
 from ..pulumi_io import SECRET, Resource, State, values
@@ -195,7 +196,7 @@ class Fleet:
         present = [member for component in components for member in _present(component)]
         members = [*present, *_absent(components, present)]
         roots = (one for one in state.resources if one.type == "pulumi:pulumi:Stack")
-        notes = {*drained_here, *(name for root in roots for name in record.drained(root.outputs))}
+        notes = {*drained_here, *(name for root in roots for name in record.noted(root.outputs, DRAINED))}
         deleted = (one for component in components for one in component.children if one.pending_replacement)
         unlinked = {urn for one in deleted if catalog.holds(one.type) == "neither" for urn in one.dependencies}
         for member in members:
@@ -253,7 +254,13 @@ def _note_interrupted(
     name, facts = resource.name, catalog.get(resource.type)
     own = [member for member in members if member.component is component]
     if facts and facts.is_member and all(member.name != name for member in own):
-        own.append(Member(component, _key(component, name, facts), name))
+        key = _key(component, name, facts)
+        # In a move, the state has the deleted machine in its old component until the new one is made.
+        for moved in (one for one in members if one.key == key and one.stored and not one.machine):
+            if moved.component.resource.type == component.resource.type:
+                moved.is_interrupted = True
+                return
+        own.append(Member(component, key, name))
         members.append(own[-1])
     named = [member for member in own if f"{name}-".startswith(f"{member.name}-")]
     for member in sorted(named, key=lambda member: len(member.name))[-1:]:

@@ -101,7 +101,9 @@ def _found(update: Update, state: State, lost: Mapping[str, Resource]) -> dict[s
             f"Pulumi was making {listed(unasked)}, and only the program that declares that can look for it in the "
             "cloud. Put its component back, check that `pulumi preview` passes, and run this command again."
         )
-    return {urn: id for urn, id in ids.items() if id and (lost[urn].type, id) not in known}
+    # A move can have one machine found under two URNs, of which the later is the new one.
+    by_id = {(one.type, ids[urn]): urn for urn, one in lost.items() if ids.get(urn)}
+    return {urn: key[1] for key, urn in by_id.items() if key not in known}
 
 
 def _finding(update: Update, resource: Resource) -> dict[str, object]:

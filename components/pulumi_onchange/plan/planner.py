@@ -9,6 +9,7 @@ from ..catalog import Catalog
 from ..catalog.intents import Options, options_for
 from ..catalog.model import ResourceType
 from ..common import paths
+from ..common.notes import DRAINED
 from ..common.words import Effect, Intent
 from .adoption import imports, origins
 from .adoption.origins import Origin
@@ -151,7 +152,7 @@ class _Planner:
         return replace(
             stored,
             has_changed=recorded not in (None, now),
-            is_drained=machine.deployed.parts.name in self._prior.stack.drained,
+            is_drained=machine.deployed.parts.name in self._prior.stack.noted(DRAINED),
             lacks_a_part=stored.was_in_service and not stored.is_recorded and any(one != id for one in attached_to),
         )
 

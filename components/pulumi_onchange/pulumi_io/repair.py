@@ -100,14 +100,19 @@ def _is_running(pid: int) -> bool:
 
 def _add(resources: list[Json], urn: str, id: str, being_made: Json) -> None:
     """Its outputs are its inputs until the next refresh, which leaves alone those that the cloud does not return."""
-    position = next((at for at, one in enumerate(resources) if one["urn"] == urn and not one.get("delete")), None)
+    # In a move, the entry that it succeeds still has the old URN.
+    urns = {urn, *((being_made or {}).get("aliases") or ())}
+    position = next((at for at, one in enumerate(resources) if one["urn"] in urns and not one.get("delete")), None)
     declared = being_made or resources[position or 0]
     inputs = {key: value for key, value in declared.get("inputs", {}).items() if not key.startswith("__")}
-    entry = declared | {"id": id, "outputs": inputs | {"id": id}, "pendingReplacement": False}
+    entry = declared | {"id": id, "outputs": inputs | {"id": id}, "pendingReplacement": False, "aliases": []}
     if position is None:
         resources.append(entry)
     elif resources[position].get("pendingReplacement"):
-        resources[position] = entry
+        old, resources[position] = resources[position]["urn"], entry
+        for other in resources:
+            for needs in filter(None, (other.get("dependencies"), *other.get("propertyDependencies", {}).values())):
+                needs[:] = [urn if one == old else one for one in needs]
     else:
         # It was to take the place of one that still serves. That one stays, and the next update deletes this.
         resources.append(entry | {"delete": True})

@@ -18,9 +18,9 @@ from ..plan.layout import Layout
 from ..plan.planner import Plan
 from ..plan.prior.deletable import would_be_deleted
 from ..plan.prior.state import Stack, Stored
-from ..plan.safety import retention
+from ..plan.safety import retention, unfinished_adoption
 from ..plan.safety.renames import NewComponent
-from . import claims, engine
+from . import claims, engine, progress
 from .sdk_patches import sdk_internals
 from .values import quietly
 
@@ -46,6 +46,7 @@ class EndOfProgram:
             yield from map(new_component.refusal, new_component.lookalikes(kept))
         if lost := [volume for volume in self.leaving(stack) if self._is_lost_unasked(stack, volume)]:
             yield retention.refusal(lost)
+        yield from unfinished_adoption.refusals(catalog.builtin(), stack, kept)
         if self.dropped:
             yield _DROPPED.format(listed(self.dropped))
 
@@ -110,6 +111,8 @@ def _judge() -> None:
         stack = engine.current().stack(lambda: None)
         if refusals := list(current().refusals(stack)):
             raise pulumi.RunError("\n".join(refusals))
+        if not pulumi.runtime.is_dry_run():
+            sdk_internals.wait(progress.finish())
         staying = (one.parts.name for one in current().leaving(stack) if not would_be_deleted(_facts(one), stack, one))
         if names := listed(sorted(staying)):
             pulumi.log.info(f"These volumes leave the stack, and stay in the cloud with their data: {names}.")

@@ -7,12 +7,11 @@ from weakref import WeakKeyDictionary
 
 import pulumi
 
-from ..common import paths
+from ..common import notes, paths
 from ..common.problems import Problem
 from ..common.versions import RECENT_CLI
 from ..plan.lazy import ChildKey
 from ..plan.prior.state import Stack, State, Stored
-from ..rollout import drained
 from .sdk_patches import sdk_internals
 
 _NO_ORGANIZATION = "organization"
@@ -110,7 +109,7 @@ class Engine:
                 continue
             if not failures or all(urn.startswith(_urn_start()) for urn in found):
                 stored = (Stored(urn, partial(sdk_internals.state_in, found[urn], "outputs")) for urn in found)
-                return Stack(stored, drained.read(stack_name()))
+                return Stack(stored, {one: notes.read(stack_name(), one) for one in (notes.DRAINED, notes.ADOPTING)})
         raise StateError(failures[0])
 
     async def state_of(self, resource: pulumi.Resource) -> State:

@@ -8,12 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...common import paths
-from ...common.words import Effect
 
 VERSION = 3
 """Release 0.1.0 wrote no record, which is version 1. Version 2, of 0.2.0, has no `version`."""
-DRAINED_OUTPUT = "onchange:drained"
-"""An output of the stack itself, which only an update that stopped with members drained leaves behind."""
 _ID_OF_THE_ONLY_MEMBER = ("hardware_id", "pool_id")
 
 
@@ -124,9 +121,9 @@ def read(component_name: str, outputs: Mapping[str, object]) -> Record:
     )
 
 
-def drained(stack_outputs: Mapping[str, object]) -> dict[str, Effect]:
-    """By the resource name of its machine, what each member was drained for."""
-    return {machine: Effect(effect) for machine, effect in _mapping(stack_outputs.get(DRAINED_OUTPUT)).items()}
+def noted(stack_outputs: Mapping[str, object], topic: str) -> Mapping[str, str]:
+    """What an update that stopped was in the middle of. It leaves that among the outputs of the stack itself."""
+    return _mapping(stack_outputs.get(topic))
 
 
 def _member(written: object, version: int, id: object, pending: object) -> MemberRecord:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ...common import paths, urns
 from ...common.paths import Path
-from ...common.words import Effect
 from ..lazy import ChildKey
 from . import record
 from .record import MemberRecord, Record
@@ -91,8 +90,8 @@ def _starts(name: str) -> list[str]:
 
 
 class Stack:
-    def __init__(self, resources: Iterable[Stored] = (), drained_here: Mapping[str, Effect] = {}) -> None:
-        self._drained_here = drained_here
+    def __init__(self, resources: Iterable[Stored] = (), noted_here: Mapping[str, Mapping[str, str]] = {}) -> None:
+        self._noted_here = noted_here
         self._by_urn = {resource.urn: resource for resource in resources}
         self._by_type: dict[str, list[Stored]] = defaultdict(list)
         for resource in self._by_urn.values():
@@ -167,11 +166,10 @@ class Stack:
         """A component's outputs hold its machines' ids, and are written only by an update in which all went well."""
         return value in self._output_values
 
-    @cached_property
-    def drained(self) -> dict[str, Effect]:
-        """By the resource name of its machine, what each member was drained for by an update that then stopped."""
+    def noted(self, topic: str) -> dict[str, str]:
+        """By an update that then stopped, in the state or on this computer."""
         roots = self.of_type("pulumi:pulumi:Stack")
-        return {**(record.drained(roots[0].state.values) if roots else {}), **self._drained_here}
+        return {**(record.noted(roots[0].state.values, topic) if roots else {}), **self._noted_here.get(topic, {})}
 
     @cached_property
     def deletable_ids(self) -> set[object]:

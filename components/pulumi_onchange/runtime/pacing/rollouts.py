@@ -8,6 +8,7 @@ from typing import cast
 import pulumi
 
 from ...common import paths, urns
+from ...common.notes import DRAINED
 from ...common.problems import Problem, Refusal, listed
 from ...common.words import Effect
 from ...plan import expected, outputs, pending
@@ -19,16 +20,16 @@ from ...plan.planner import Planned, PlannedMember
 from ...plan.prior.state import State
 from ...plan.prior.status import MemberStatus
 from ...plan.safety import refusals
-from ...rollout import drained
 from ...rollout.args import TIMEOUT_SECONDS, Rollout
 from ...rollout.drivers import Commands, DrainDriver, Host, RolloutError
 from ...rollout.scheduler import ScheduledMember
 from ...rollout.slurm import Slurm
-from .. import engine, values
+from .. import engine, progress, values
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember, Turn
 from ..values import quietly
-from . import drains, hooks, limits
+from . import hooks, limits
+from .drain_note import DrainNote
 from .limits import LimitStrategy, SharedBudget
 
 Leader = Callable[[], Awaitable[object]]
@@ -48,11 +49,8 @@ def strategy(
     may_have_hooks = had_hooks or any(not member.stored.is_recorded for member in context.first.members)
     if may_have_hooks and engine.current().is_recent:
         _let_all_through(context)
-    for member in context.first.members if not pulumi.runtime.is_dry_run() else ():
-        if (name := member.machine.child.name) in prior.stack.drained:
-            if member.stored.is_drained:
-                pulumi.log.warn(f"{name} is drained, and has no rollout now. Put it back in service by hand.")
-            drained.write(engine.stack_name(), name, None)
+    for name in (member.machine.child.name for member in context.first.members if member.stored.is_drained):
+        pulumi.log.warn(f"{name} is drained, and has no rollout now. Put it back in service by hand.")
     return LimitStrategy(context, shared)
 
 
@@ -78,7 +76,7 @@ class _RolloutStrategy(LimitStrategy):
         self._drivers.append(Commands(settings.get("drain", ()), settings.get("ready", ())))
         self._drains = "drain" in settings or "slurm" in settings
         self._scheduled_members: dict[RegisteredMember, ScheduledMember] = {}
-        self._running = drains.current()
+        self._progress = progress.current()
         _let_all_through(context)
         self._watch_removals()
         # Until a member's arguments are known, only the replacement of one of them can bring the engine here.
@@ -88,11 +86,15 @@ class _RolloutStrategy(LimitStrategy):
     def turn(self, member: RegisteredMember) -> Turn | None:
         """A member counts against the budget from now on, however long its arguments take to be known."""
         planned, key = member.first, member.first.member.key
-        recorded, machine = self._prior.of_member(key), planned.machine
+        recorded = self._prior.of_member(key)
         hostname, address = _names(planned, _deployed(planned))
-        self._carry_over_its_drain(planned)
+        note, noted = _note_of(planned), self._prior.stack.noted(DRAINED)
+        # This update may fail too, before it gets to the member.
+        if _takes_turns(planned) and not pulumi.runtime.is_dry_run():
+            for effect in {noted[name] for name in note.machines if name in noted}:
+                note.set(effect)
         self._scheduled_members[member] = self._scheduled(
-            key, machine.child.name, hostname or recorded.hostname, address or recorded.address
+            key, note, hostname or recorded.hostname, address or recorded.address
         )
         if not self._leader:
             self._join(member)
@@ -123,17 +125,6 @@ class _RolloutStrategy(LimitStrategy):
             handler = partial(self._before_or_give_up, member, self._scheduled_members[member], one)
             for urn in filter(None, (urns.of_child(parent, *one.child.key), one.alias)):
                 hooks.current().of_members[urn] = handler
-
-    def _carry_over_its_drain(self, member: PlannedMember) -> None:
-        """The note goes by the machine's resource name, which this update may change."""
-        machine, stack, notes = member.machine, engine.stack_name(), self._prior.stack.drained
-        before = machine.deployed.parts.name if machine.deployed else machine.child.name
-        if pulumi.runtime.is_dry_run() or before not in notes:
-            return
-        drained.write(stack, before, None)
-        if _takes_turns(member):
-            drained.write(stack, machine.child.name, notes[before])
-            self._running.carry_over(machine.child.name, notes[before])
 
     def hooks(self, member: RegisteredMember, planned: Planned) -> pulumi.ResourceHookBinding | None:
         if planned.facts.holds == "data":
@@ -191,7 +182,7 @@ class _RolloutStrategy(LimitStrategy):
     async def _left_unchecked(self, member: PlannedMember, states: States, scheduled: ScheduledMember) -> Effect | None:
         """What an earlier update drained it for or did to it, if that update stopped before it was found ready."""
         recorded, stored = self._prior.of_member(member.member.key), member.stored
-        if noted := self._running.drained_for(member.machine.child.name):
+        if noted := _note_of(member).effect:
             return noted
         if recorded.fingerprint:
             has_changed = recorded.fingerprint != outputs.fingerprint(member, states)
@@ -213,7 +204,7 @@ class _RolloutStrategy(LimitStrategy):
             await self._before(member, scheduled, planned, operation, args)
         except RolloutError as error:
             for one in member.first.children if operation == "delete" else ():
-                self._running.monitor.abandon(*one.child.key, pulumi.RunError(str(error)))
+                self._progress.monitor.abandon(*one.child.key, pulumi.RunError(str(error)))
             raise
 
     async def _before(
@@ -257,7 +248,7 @@ class _RolloutStrategy(LimitStrategy):
             if key not in members:
                 names = (recorded[key].hostname, recorded[key].address) if key in recorded else ("", "")
                 machine = recorded[key].name if key in recorded else stored.parts.name
-                members[key] = self._scheduled(key, machine, *names)
+                members[key] = self._scheduled(key, DrainNote([machine]), *names)
             if stored.parts.type == self._context.first.machine_type and not members[key].host.hostname:
                 name_input = self._context.catalog[stored.parts.type].name_input
                 members[key].host.hostname = _text(stored.state.at((name_input,)))
@@ -267,7 +258,7 @@ class _RolloutStrategy(LimitStrategy):
         self._budget.join(scheduled)
         await self._budget.remove(scheduled)
 
-    def _scheduled(self, key: str, machine: str, hostname: str, address: str) -> ScheduledMember:
+    def _scheduled(self, key: str, note: DrainNote, hostname: str, address: str) -> ScheduledMember:
         said = None
 
         def say(what: str) -> None:
@@ -276,9 +267,14 @@ class _RolloutStrategy(LimitStrategy):
                 pulumi.log.info(f"{key} {what}", self._context.component, ephemeral=True)
             said = what
 
-        note: list[DrainDriver] = [drains.DrainNote(machine, self._running.drained_for(machine) is not None)]
-        drivers, host = [*(note if self._drains else ()), *self._drivers], Host(key, hostname, address, say)
-        return ScheduledMember(self._context.subject, host, drivers, self._timeout, self._running.is_interrupted)
+        drivers: list[DrainDriver] = [note, *self._drivers] if self._drains else self._drivers
+        host = Host(key, hostname, address, say)
+        return ScheduledMember(self._context.subject, host, drivers, self._timeout, self._progress.is_interrupted)
+
+
+def _note_of(member: PlannedMember) -> DrainNote:
+    machine = member.machine
+    return DrainNote({machine.child.name, machine.deployed.parts.name if machine.deployed else machine.child.name})
 
 
 def _takes_turns(member: PlannedMember) -> bool:
