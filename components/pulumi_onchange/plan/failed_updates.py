@@ -20,6 +20,12 @@ from .watches import digest
 _NOT_BUILT = (MemberStatus.BUILD_FAILED, MemberStatus.UNCONFIRMED)
 
 
+def may_have_failed(member: PlannedMember, recorded: MemberRecord) -> bool:
+    """Whether the last update of its machine may have. A program cannot see the error itself."""
+    is_as_recorded = member.stored.is_recorded and recorded.fingerprint and not member.stored.has_changed
+    return bool(member.machine.deployed and not member.machine.replace_if_unfinished and not is_as_recorded)
+
+
 def in_doubt(machine: Planned) -> dict[paths.Path, Effect]:
     """The watched inputs whose change would disturb a machine that may not be as the state says."""
     watched = {watch.path for watch in machine.watches}

@@ -11,7 +11,6 @@ import pulumi
 
 from ..common import paths
 from ..common.problems import Problem
-from ..common.words import Effect
 from ..plan import failed_updates
 from ..plan.inputs import plain_at
 from ..plan.lazy import ChildKey, Lazy, peek, present
@@ -22,7 +21,7 @@ from ..plan.prior.state import State
 from ..plan.prior.status import MemberStatus
 from ..plan.safety import retention
 from ..runtime.errors import ArgumentError
-from . import engine, lookups, sdks, spelling
+from . import engine, lookups, machine_lookups, sdks, spelling
 from .context import RegistrationContext
 from .sdk_patches import sdk_internals
 from .values import quietly
@@ -141,7 +140,7 @@ class RegisteredMember:
         if secret := member.secret_outputs(planned):
             opts.additional_secret_outputs = [*(opts.additional_secret_outputs or ()), *secret]
         if self._is_in_doubt(planned):
-            self.there_already = await self._there_already(planned)
+            self.there_already = await machine_lookups.there_already(self.context.component, planned)
             opts.ignore_changes = [*(opts.ignore_changes or ()), *self.there_already]
         if index in self._returning and (id := await self._returning[index]):
             opts.import_ = id
@@ -153,41 +152,8 @@ class RegisteredMember:
         return planned.is_machine and planned.facts.may_be_half_made and not self.first.stored.is_recorded
 
     def _is_in_doubt(self, planned: Planned) -> bool:
-        """Whether the state may hold values from a failed update. A program cannot see the error itself."""
-        stored = self.first.stored
-        may_have_failed = stored.has_changed or not (stored.is_recorded and self._has_fingerprint)
-        return bool(planned.deployed and planned.facts.reread and may_have_failed and not planned.replace_if_unfinished)
-
-    @property
-    def _has_fingerprint(self) -> bool:
-        return bool(self.context.first.prior.of_member(self.first.member.key).fingerprint)
-
-    async def _there_already(self, machine: Planned) -> list[str]:
-        if not (machine.deployed and machine.facts.reread and (doubts := failed_updates.in_doubt(machine))):
-            return []
-        facts, finder = machine.facts, machine.facts.reread
-        try:
-            found = await lookups.ask(self.context.component, facts, finder, machine.deployed.state.values)
-        except lookups.LookupFailed as error:
-            if Effect.REBUILD not in doubts.values():
-                return []
-            raise pulumi.RunError(
-                f"{machine.child.name} would be wiped, and the cloud cannot tell whether it needs to be. "
-                f"Run the command again. {error}"
-            ) from None
-        return list(failed_updates.there_already(machine, found)) if found else []
-
-    async def has_lost_its_machine(self) -> bool:
-        """The state shows one that a stopped replacement has deleted as if it were there. False if in doubt."""
-        machine = self.first.machine
-        if not (
-            machine.deployed and machine.delete_first and (finder := machine.facts.reread or machine.facts.find_lost)
-        ):
-            return False
-        try:
-            return not await lookups.ask(self.context.component, machine.facts, finder, machine.deployed.state.values)
-        except lookups.LookupFailed:
-            return False
+        recorded = self.context.first.prior.of_member(self.first.member.key)
+        return bool(planned.facts.reread) and failed_updates.may_have_failed(self.first, recorded)
 
     async def dropped_changes(self) -> list[str]:
         deployed = [planned for planned in (await self.settled()).children if planned.deployed]

@@ -19,7 +19,7 @@ from ...plan.planner import Planned
 from ...plan.prior.status import MemberStatus
 from ...rollout.drivers import Host, RolloutError
 from ...rollout.scheduler import Budget, ScheduledMember
-from .. import end_of_program, engine
+from .. import end_of_program, engine, machine_lookups
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember, Turn
 from ..sdk_patches import sdk_internals
@@ -118,7 +118,10 @@ class LimitStrategy:
         """Only where members must wait for each other, since it asks the cloud once for each."""
         disturbed = [member for member, change in self._expected.items() if change is ExpectedChange.DISTURBED]
         if self._shared.running > self._budget.limit:
-            answers = await asyncio.gather(*(member.has_lost_its_machine() for member in disturbed))
+            component = self._context.component
+            answers = await asyncio.gather(
+                *(machine_lookups.is_gone(component, one.first.machine) for one in disturbed)
+            )
             self._expected |= dict.fromkeys(compress(disturbed, answers), ExpectedChange.DOWN)
             self._shared.was_left_unfinished |= any(answers)
 
