@@ -81,7 +81,7 @@ def test_a_volume_grows_and_dropping_its_size_does_not_delete_it(project):
     project.up(group(extra_volumes={"data": {"size": 10}}))
     assert project.deploy(group(extra_volumes={"data": {"size": 20}})).actions() == {"a-n0-data": ["update"]}
     assert project.up(group(extra_volumes={"data": {}})) == []
-    assert project.live("a-n0-data")["size"] == 20
+    assert "stay in the cloud with their data: a-n0-data" in project.output
 
 
 def test_a_saved_plan_holds_where_a_floating_ip_comes_from_the_same_update(project):

@@ -133,7 +133,7 @@ def test_the_update_that_upgrades_a_stack_deletes_no_volume(project):
         assert "This update would delete these volumes with their data: c-n" in project.output
     project.fails(saying="Put back what you removed, run `pulumi up`")
     attached = component("ComputeGroup", "c", nodes=["n0", "n1"], extra_volumes={"data": {}})
-    assert project.fails(attached, saying="so this stack would delete that volume") == []
+    assert project.fails(attached, saying="so Pulumi would delete that volume") == []
     assert project.up(*fleets(["n0", "n1"], scratch=True)) == []
     project.up(*fleets(["n0"]))
     assert volumes(project) == before

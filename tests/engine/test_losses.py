@@ -60,7 +60,7 @@ def test_a_volume_that_the_stack_made_is_only_attached_once_it_is_retained(proje
     project.rename_stack("other")
     for size in (None, NULL):
         line = component("ComputeGroup", extra_volumes={"data": {"size": size}})
-        assert project.fails(line, saying="so this stack would delete that volume") == []
+        assert project.fails(line, saying="so Pulumi would delete that volume") == []
     project.up(component("ComputeGroup", extra_volumes={"data": {"size": 10}}))
     assert project.deploy(component("ComputeGroup", extra_volumes={"data": {}})) == []
 
@@ -256,3 +256,16 @@ def test_a_raw_association_is_not_deleted_from_under_ours(project):
     project.up(link)
     ours = component("ComputeGroup", floating_ips={"n0": "203.0.113.1"})
     assert project.fails(ours, saying="Remove it in an update of its own first") == []
+
+
+def test_a_state_that_is_being_saved_is_read_again(project):
+    caught_twice = """
+from pulumi_onchange.runtime.sdk_patches import sdk_internals
+ask, errors = sdk_internals.ask, ["failed to load checkpoint: EOF"] * 2
+async def half_written(function, **arguments):
+    if function == "readStackResourceOutputs" and errors:
+        raise sdk_internals.EngineError(errors.pop())
+    return await ask(function, **arguments)
+sdk_internals.ask = half_written
+"""
+    assert project.up(caught_twice, component("ComputeGroup"), "assert not errors").of("a-n0") == ["create"]

@@ -65,7 +65,8 @@ def test_a_move_out_of_a_renamed_component_can_be_retried(project):
     renamed = group("z", ["n0"], opts=WAS_A)
     project.up(renamed, group("b", ["n1"], 20, moved_from={"n1": "a"}), status="failure")
     project.cloud.faults = set()
-    assert disturbances(project.up()) == []
+    assert disturbances(project.fails(saying="does not have the size of b-n1-data")) == []
+    assert project.up(flags=["--refresh"]).actions() == {"b-n1-data": ["update"]}
 
 
 def test_a_half_made_namesake_in_another_component_is_left_to_it(project):

@@ -80,18 +80,18 @@ def test_any_name_gives_a_valid_pool_and_a_new_name_creates_first(project):
 
 
 def test_a_replaced_pool_drains_within_budgets_and_the_review_warns_of_its_starting_size(project):
-    def program(machine_type):
-        limits, intent = {"min_node_count": 1, "max_node_count": 9}, {"machine": "replace"}
+    def program(machine_type, most=9):
+        limits, intent = {"min_node_count": 1, "max_node_count": most}, {"machine": "replace"}
         return pool(autoscaling=limits, node_config={"machine_type": machine_type}, on_change=intent)
 
     project.up(program("c3-standard-4-lssd"))
     assert project.live("a")["nodeDrainConfigs"] == [{"respectPdbDuringNodePoolDeletion": True}]
     project.cloud.drift("a", "nodeCount", 8)
     project.pulumi("refresh", "--skip-preview")
-    assert project.deploy(program("c3-standard-8-lssd")).of("a") == ["create", "delete"]
+    assert project.deploy(program("c3-standard-8-lssd", most=5)).of("a") == ["create", "delete"]
     [change] = project.report["changes"]
     assert change["order"] == "create first"
-    assert "The new pool starts at size 1, and the old one is at 8." in change["notes"]
+    assert "The new pool starts at size 5, and the old one is at 8." in change["notes"]
 
 
 def test_a_version_is_applied_when_an_output_turns_auto_upgrade_off(project):

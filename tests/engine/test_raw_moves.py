@@ -116,7 +116,9 @@ def test_an_imported_ports_address_is_not_sent_again_until_it_is_edited(project,
         existing = {"n0": {"server": ids["server"], "ports": {"net": ids["port"]}}}
         return component("ComputeGroup", networks=[network], existing=existing)
 
+    project.env["PULUMI_SKIP_CHECKPOINTS"] = "true"
     assert project.fails(program("10.0.0.5"), saying="existing: needs the stack's last state") == []
+    del project.env["PULUMI_SKIP_CHECKPOINTS"]
     project.up()
     project.deploy()
     assert not project.resources()["a-n0-net"]["outputs"].get("fixedIps")

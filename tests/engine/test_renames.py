@@ -36,10 +36,12 @@ def test_a_rename_that_fails_halfway_is_retried_or_undone(project):
     reload = {"BareMetalServer": {"notes": "edited"}, "ComputeGroup": {"security_group_ids": ["edited"]}}
     for ending in (everything(""), everything("-new", **reload)):
         project.cloud.faults = {("update", "baremetalserver-new"), ("update", "computegroup-new-n1-net")}
-        done = project.up(*everything("-new", **reload), status="failure")
+        before = len(project.journal())
+        project.up(*everything("-new", **reload), status="failure")
         project.cloud.faults = set()
-        done += project.up(*ending, flags=["--refresh"])
-        assert {entry["action"] for entry in done} <= {"update"}
+        project.write(*ending)
+        project.run("onchange", "apply", "--yes", "--no-gate")
+        assert {entry["action"] for entry in project.journal()[before:]} <= {"update"}
 
 
 def test_a_member_moves_to_a_component_that_is_declared_before_or_after(project):

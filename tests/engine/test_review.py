@@ -260,7 +260,8 @@ def test_losses_that_no_program_can_prevent_are_shown(project):
     project.write(*program("other", "b", ["n0"]))
     # Older CLIs replace a resource whose provider changes, and newer ones ask the provider.
     report = project.review()
-    assert lost(report) == deleted(project.up()) - {"a-n1-net"} >= {"a-n1"}
+    # Of the two resources named a-n1-data, only the attachment is deleted.
+    assert lost(report) == deleted(project.up()) - {"a-n1-net", "a-n1-data"} >= {"a-n1"}
     assert all(
         "provider has changed" in change["notes"][0] for change in report["changes"] if change["name"] == "moved"
     )

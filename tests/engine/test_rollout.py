@@ -134,6 +134,7 @@ def test_a_drain_that_comes_with_the_change_is_not_skipped(project, rollout):
         ("ready", "n1", "replace", True),
     ]
     assert project.fails(saying="stopped at n1: it was not ready") == []
+    assert {tuple(row[:3]) for row in calls(project)} == {("ready", "n1", "replace")}
     project.up(program("image-3", ["n0", "n1"]))
     assert calls(project) == []
     project.pulumi("destroy", "--skip-preview")

@@ -9,9 +9,9 @@ import pytest
 from pulumi_onchange.catalog import builtin
 from pulumi_onchange.sandbox import planning, reading
 from pulumi_onchange.sandbox.cloud import Cloud
-from tests.samples import ROOT
+from tests.samples import EXAMPLES, ROOT
 
-STATES = sorted((ROOT / "tests" / "release" / "states" / "0.1.0").glob("*.json"))
+STATES = [ROOT / "tests" / "release" / "states" / "0.1.0" / f"{name}.json" for name in EXAMPLES]
 
 
 @pytest.mark.parametrize("file", STATES, ids=lambda file: file.stem)

@@ -11,8 +11,8 @@ class Condition(StrEnum):
     OK = "ok"
     MISSING = "missing"
     FAILED = "failed"
-    INTERRUPTED = "interrupted"
     DRAINED = "drained"
+    INTERRUPTED = "interrupted"
 
 
 class Health(NamedTuple):

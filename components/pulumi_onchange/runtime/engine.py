@@ -1,8 +1,10 @@
 """What the engine can do, and what it knows of the stack. There is one Engine for each run of a program."""
 
+import asyncio
 import os
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pulumi
@@ -14,6 +16,7 @@ from ..plan.lazy import ChildKey
 from ..plan.prior.state import Stack, State, Stored
 from .sdk_patches import sdk_internals
 
+_PAUSES_SECONDS = (0.05, 0.1, 0.2, 0.5, 1, 2)
 _NO_ORGANIZATION = "organization"
 """What a self-managed backend gives for one."""
 
@@ -103,7 +106,7 @@ class Engine:
         failures = []
         for name in names:
             try:
-                found = sdk_internals.wait(sdk_internals.ask("readStackResourceOutputs", stackName=name))["outputs"]
+                found = sdk_internals.wait(_outputs_of(name))
             except sdk_internals.EngineError as error:
                 failures.append(error)
                 continue
@@ -126,6 +129,18 @@ def current() -> Engine:
     """One process can run many programs through the Automation API. A plugin serves one, and has no root resource."""
     root = pulumi.runtime.get_root_resource()
     return _by_stack.setdefault(root, Engine()) if root else _of_this_plugin
+
+
+async def _outputs_of(stack: str) -> Any:
+    """A self-managed backend can be caught in the middle of saving this very update's first steps."""
+    pauses = iter(_PAUSES_SECONDS)
+    while True:
+        try:
+            return (await sdk_internals.ask("readStackResourceOutputs", stackName=stack))["outputs"]
+        except sdk_internals.EngineError as error:
+            if "failed to load checkpoint" not in str(error) or not (pause := next(pauses, None)):
+                raise
+            await asyncio.sleep(pause)
 
 
 def stack_name() -> str:
