@@ -24,15 +24,15 @@ _HARMLESS_TWICE = ("link", "action")
 def run(update: Update, is_confirmed: bool) -> None:
     """It changes nothing in the cloud."""
     catalog, stored = update.settings.catalog, StoredState(update.stack_flags)
-    state, members = stored.state, Fleet.of(stored.state, catalog).members
+    state, fleet = stored.state, Fleet.of(stored.state, catalog)
     _refuse_what_cannot_be_found(update, state)
     lost = _maybe_lost(update, state)
     found = _found(update, state, lost) if lost else {}
     # Nobody saw such a machine come up. A refresh would also erase the error of one that is known not to have.
     taken = found.keys() - _serving(state)
     to_replace = {urn for urn in taken if catalog[lost[urn].type].is_member and not catalog[lost[urn].type].guarded}
-    to_replace |= {member.stored.urn for member in members if member.stored and member.status_at_rest in _NOT_UP}
-    resources = [one for member in members for one in (member.stored, *member.parts) if one]
+    to_replace |= {member.stored.urn for member in fleet.members if member.stored and member.status_at_rest in _NOT_UP}
+    resources = [one for component in fleet.components for one in component.children if one.type in catalog]
     untaken = {one.urn: list(catalog[one.type].never_taken(one.outputs)) for one in resources}
     to_resend = {urn: keys for urn, keys in untaken.items() if keys}
     failed = [one for one in resources if one.init_errors and one.urn not in to_replace]
