@@ -68,11 +68,11 @@ def test_outputs_secrets_and_options_reach_the_children_and_a_rename_touches_not
 
 
 def test_a_refusal_names_the_argument_as_the_program_does_and_changes_nothing(project):
-    write_yaml(project, a=resource("ComputeGroup", "a", extraVolumes=VOLUMES))
+    write_yaml(project, a=resource("ComputeGroup", "a", extraVolumes=VOLUMES, retainVolumes=False))
     project.up()
     for edit, saying in [
         ({"maxUnavailable": 0}, "maxUnavailable: must be at least 1"),
-        ({"extraVolumes": {"data": {}}}, "this stack would delete"),
+        ({"extraVolumes": {"data": {}}}, "so Pulumi would delete that volume"),
     ]:
         write_yaml(project, a=resource("ComputeGroup", "a", **edit))
         assert project.fails(saying=saying) == []
