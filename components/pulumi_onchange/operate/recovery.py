@@ -36,7 +36,9 @@ def run(update: Update, is_confirmed: bool) -> None:
     untaken = {one.urn: list(catalog[one.type].never_taken(one.outputs)) for one in resources}
     to_resend = {urn: keys for urn, keys in untaken.items() if keys}
     failed = [one for one in resources if one.init_errors and one.urn not in to_replace]
-    changing = [one for operation, one in state.interrupted if operation != "creating"]
+    # One that Pulumi was importing or reading has no entry to refresh.
+    entries = {one.urn for one in state.resources}
+    changing = [one for operation, one in state.interrupted if operation != "creating" and one.urn in entries]
     repairs = Repairs(found, to_replace, to_resend)
     if account := list(_account(update, state, lost, repairs)):
         print("The state needs repair:", *(printable(f"  {line}", LONG_TEXT) for line in account), sep="\n")
