@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from pulumi_onchange.common.words import Effect
 from pulumi_onchange.rollout.drivers import Commands, Host
-from pulumi_onchange.rollout.scheduler import Budget, ScheduledMember
+from pulumi_onchange.rollout.members import ScheduledMember
+from pulumi_onchange.rollout.scheduler import Budget
 
 from .workbench import Workbench
 
@@ -60,7 +61,8 @@ def on_the_engine(bench: Workbench) -> list[dict[str, str]]:
 
 def without_the_engine(bench: Workbench) -> list[dict[str, str]]:
     """The same scheduler and commands, called directly. No server is there to be replaced."""
-    drivers, journal = [Commands(*_commands(bench))], bench.sandbox.cloud.store.journal
+    drain, ready = _commands(bench)
+    drivers, journal = [Commands(drain, ready)], bench.sandbox.cloud.store.journal
     before = len(journal.read_text().splitlines())
 
     async def see_through(budget: Budget, scheduled: ScheduledMember) -> None:

@@ -6,8 +6,10 @@ import time
 import pytest
 
 from pulumi_onchange.common.words import Effect
-from pulumi_onchange.rollout.drivers import Health, Host, RolloutError
-from pulumi_onchange.rollout.scheduler import Budget, ScheduledMember
+from pulumi_onchange.rollout.drivers import Health, Host
+from pulumi_onchange.rollout.members import ScheduledMember
+from pulumi_onchange.rollout.processes import RolloutError
+from pulumi_onchange.rollout.scheduler import Budget
 from pulumi_onchange.rollout.slurm import REASON, Slurm
 
 from ..waiting import until

@@ -21,8 +21,9 @@ def client(sandbox, monkeypatch):
     return connect(None)
 
 
+@pytest.mark.parametrize("error", [SoftLayer.TransportError(0, "timed out"), SoftLayer.SoftLayerAPIError(503, "busy")])
 @pytest.mark.parametrize("lost", ["reloadOperatingSystem", "getObject"])
-def test_a_lost_answer_does_not_send_a_second_reload(sandbox, client, lost):
+def test_a_lost_answer_does_not_send_a_second_reload(sandbox, client, lost, error):
     hardware, _ = sandbox.cloud.create(BARE_METAL, "db", {"osReferenceCode": "UBUNTU_22_64"})
     server, real, calls = Server(client, int(hardware)), client.transport, []
     known_reload = server.status().last_reload
@@ -31,7 +32,7 @@ def test_a_lost_answer_does_not_send_a_second_reload(sandbox, client, lost):
         calls.append(request.method)
         answer = real(request)
         if request.method == lost and calls.count(lost) == 1:
-            raise SoftLayer.TransportError(0, "timed out")
+            raise error
         return answer
 
     client.transport = flaky
@@ -48,6 +49,16 @@ def test_credentials_are_taken_in_the_providers_order(client, monkeypatch):
         assert connect(config).auth.api_key == value
         config.pop(name, None)
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.mark.parametrize("where", ["IC_API_KEY", "IBMCLOUD_API_KEY", "ibm:ibmcloudApiKey"])
+def test_a_cloud_key_stands_in_for_a_classic_one(client, monkeypatch, where):
+    config = {where: "cloud-key"}
+    if ":" not in where:
+        monkeypatch.setenv(where, "cloud-key")
+    assert connect(config).auth.api_key == client.auth.api_key
+    monkeypatch.delenv("IAAS_CLASSIC_API_KEY")
+    assert (connect(config).auth.username, connect(config).auth.api_key) == ("apikey", "cloud-key")
 
 
 def test_the_endpoint_in_a_stacks_config_does_not_lead_out_of_the_sandbox(client, monkeypatch):

@@ -12,7 +12,7 @@ from pulumi_onchange.catalog import builtin
 from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.operate import ansible, choice, inventory, status
 from pulumi_onchange.operate.fleet import Fleet
-from pulumi_onchange.operate.roll.run import intents_in
+from pulumi_onchange.operate.roll.options import intents_in
 from pulumi_onchange.pulumi_io import SECRET, export
 from tests.samples import ROOT
 

@@ -7,11 +7,13 @@ import psutil
 import pytest
 
 from pulumi_onchange import Effect
-from pulumi_onchange.rollout.drivers import Commands, Health, Host, RolloutError
-from pulumi_onchange.rollout.scheduler import Budget, ScheduledMember
+from pulumi_onchange.rollout.drivers import Commands, DrainDriver, Health, Host
+from pulumi_onchange.rollout.members import ScheduledMember
+from pulumi_onchange.rollout.processes import RolloutError
+from pulumi_onchange.rollout.scheduler import Budget
 
 
-class Fleet:
+class Fleet(DrainDriver):
     """Members whose drains end when the test says so."""
 
     def __init__(self, limit, names, timeout=30):

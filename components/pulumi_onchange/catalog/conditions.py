@@ -51,7 +51,7 @@ class Case(Entry):
     note: str
     paths: Sequence[str] = ()
     of_effect: Effect | None = None
-    change: Literal["shrinks", "added", "emptied", "letter_case"] | None = None
+    change: Literal["shrinks", "added", "emptied", "letter_case", "taken_away"] | None = None
     when: Conditions = field(default_factory=dict)
     unless: Conditions = field(default_factory=dict)
     unless_in: str | None = None
@@ -74,7 +74,7 @@ class Case(Entry):
     def covers(self, path: Path, old: object, new: object, usual: Effect, sides: Sides) -> bool:
         return (
             self.is_about(path, usual)
-            and self._is_its_change(old, new)
+            and self._is_its_change(old, new, sides)
             and _applies(sides._asdict(), self.when, self.unless)
             and not self._changes_nothing(sides)
         )
@@ -85,7 +85,7 @@ class Case(Entry):
         present = [leaf for _, leaf in paths.leaves(paths.get(sides.state, paths.parse(self.unless_in)))]
         return all(value in present for own in self.paths for _, value in paths.select(sides.new, paths.parse(own)))
 
-    def _is_its_change(self, old: object, new: object) -> bool:
+    def _is_its_change(self, old: object, new: object, sides: Sides) -> bool:
         match self.change:
             case "shrinks":
                 return _is_less(new, old)
@@ -93,9 +93,16 @@ class Case(Entry):
                 return bool(new) and not old
             case "emptied":
                 return bool(old) and not new
+            case "taken_away":
+                return not self._last_names(sides.old) <= self._last_names(sides.new)
             case "letter_case":
                 return isinstance(old, str) and isinstance(new, str) and old.casefold() == new.casefold()
         return True
+
+    def _last_names(self, inputs: object) -> set[str]:
+        """A resource can be given by its name or by a link that ends in that."""
+        found = (value for own in self.paths for _, value in paths.select(inputs, paths.parse(own)))
+        return {str(leaf).rpartition("/")[2] for value in found for _, leaf in paths.leaves(value) if leaf}
 
 
 def _is_less(one: object, other: object) -> bool:

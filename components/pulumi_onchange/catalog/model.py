@@ -12,6 +12,7 @@ from ..common.paths import Path
 from ..common.words import Effect, worst
 from .conditions import Case, Selector, Sides
 from .fields import Block, Entry, Field
+from .needs import ImageName, Need, Quota
 
 Kind = Literal["machine", "pool", "cluster", "template", "volume", "store", "address", "link", "action", "service"]
 Holds = Literal["machine", "data", "neither"]
@@ -152,6 +153,11 @@ class ResourceType(Entry):
     hostname: str = "name"
     address: str = ""
     failed: Sequence[Selector] = ()
+    stopped: Sequence[Selector] = ()
+    attaches_volume: bool = False
+    needs: Sequence[Need] = ()
+    quota: Quota | None = None
+    image_name: ImageName | None = None
     may_be_half_made: bool = False
     set_once_made: str = ""
     watched: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
@@ -241,6 +247,9 @@ class ResourceType(Entry):
 
     def has_failed(self, state: object) -> bool:
         return any(True for selector in self.failed for _ in selector.find(state))
+
+    def is_stopped(self, state: object) -> bool:
+        return any(True for selector in self.stopped for _ in selector.find(state))
 
     def deleting_flags(self, inputs: object) -> list[Path]:
         """The flags that are on, and would delete with this resource a volume that should outlive it."""

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any, Generic, cast
 
@@ -21,11 +21,11 @@ from ..plan.planner import Plan, Planned, PlannedMember
 from ..plan.prior import matching, record
 from ..plan.prior.cloud_names import CloudNames
 from ..plan.prior.state import PriorComponent, Stack, Stored
-from ..plan.resolved_intents import Roll
 from ..plan.safety import refusals, replacement_order, retention
 from ..plan.safety.renames import NewComponent
-from ..runtime import claims, end_of_program, engine, lookups, progress, providers, raw, values
-from ..runtime.context import RegistrationContext
+from ..runtime import claims, end_of_program, engine, image_names, lookups, preflight, progress, providers, raw, values
+from ..runtime.cluster import Part
+from ..runtime.context import RegistrationContext, current_roll
 from ..runtime.errors import ArgumentError
 from ..runtime.members import RegisteredMember
 from ..runtime.pacing import rollouts
@@ -50,11 +50,8 @@ class Declaration(Generic[Args]):
     catalog: Catalog
     resources: dict[ChildKey, pulumi.CustomResource] = field(default_factory=dict)
     """The children, in the order in which they were registered."""
-    is_nested: bool = False
-    """Whether it is a part of another of our components, which then answers for `names` and for a rename."""
-    budget_name: str | None = None
-    """The limit that it shares with the other parts, where it has no rollout."""
-    leader: rollouts.Leader | None = None
+    part: Part | None = None
+    """For a group of a cluster, which then answers for `names` and for a rename."""
     nameable: set[str] = field(default_factory=set)
     """The keys that `names` may have."""
     _context: RegistrationContext = field(init=False)
@@ -78,8 +75,10 @@ class Declaration(Generic[Args]):
         context = self._context = RegistrationContext(
             self.component, self.rules.subject, self.opts, self.catalog, first, settling, self.resources, held
         )
+        if self.part:
+            self.part.cluster.groups.append(context)
         with self._refusing():
-            strategy = rollouts.strategy(context, spec, self.budget_name, self.leader)
+            strategy = rollouts.strategy(context, spec, self.part)
         return partial(self._register, context, strategy)
 
     @property
@@ -95,9 +94,9 @@ class Declaration(Generic[Args]):
         self, context: RegistrationContext, strategy: LimitStrategy, more_outputs: Mapping[str, object] = {}
     ) -> dict[str, pulumi.CustomResource]:
         shared = RegisteredMember(context, lambda plan: plan.shared)
-        members = [
-            RegisteredMember(context, partial(_member_at, position)) for position in range(len(context.first.members))
-        ]
+        checks = preflight.start(context, self.part.cluster.groups if self.part else [context])
+        positions = range(len(context.first.members))
+        members = [RegisteredMember(context, partial(_member_at, position), checks) for position in positions]
         with sdk_internals.without_stack_traces():
             shared.register()
             for member in members:
@@ -112,7 +111,7 @@ class Declaration(Generic[Args]):
         end, prior = end_of_program.current(), plan.prior
         if prior.component:
             end.layouts[prior.component] = plan.layout
-        is_new = prior.record.version is None and not self.is_nested
+        is_new = prior.record.version is None and not self.part
         new_component = NewComponent(self.rules.subject, COMPONENT_PREFIX + self.kind, plan) if is_new else None
         end.new_components += filter(None, [new_component])
         takes_members = any(home is not prior.component for home in prior.homes.values())
@@ -167,14 +166,14 @@ class Declaration(Generic[Args]):
     def _plan(self, spec: Args, layout: Layout, prior: PriorComponent) -> Plan:
         """Refuses what can be refused with the values that the spec has."""
         with self._refusing():
-            roll, on_change = Roll(**requests.received(requests.ROLL) or {}), paths.children(spec.get("on_change"))
+            roll, on_change = current_roll(), paths.children(spec.get("on_change"))
             wanted = resolved_intents.of(self.definition.aspects, layout, on_change, roll)
         wanted = replace(wanted, retain_all=bool(self.opts.retain_on_delete))
         if layout.existing or prior.from_raw or any(child.import_id for child in layout.shared.children):
             wanted = replace(wanted, imports_can_differ=engine.current().is_recent)
         plan = planner.plan(self.catalog, self.definition.machine, layout, wanted, prior)
         scope = providers.name_in(self.opts, self.definition.machine)
-        names = paths.children(spec.get("names")) if layout.members and not self.is_nested else ()
+        names = paths.children(spec.get("names")) if layout.members and not self.part else ()
         if problems := [
             *check_keys("names", names, sorted(self.nameable), "resource of this component"),
             *refusals.problems(self.catalog, plan),
@@ -260,6 +259,8 @@ class Declaration(Generic[Args]):
         plan, is_preview = await context.settled(), pulumi.runtime.is_dry_run()
         is_rolling = requests.received(requests.ROLL) is not None
         await lookups.report_lost(self.component, self.catalog)
+        if requests.received(requests.PACE):
+            requests.answer(requests.PACE, asdict(await strategy.pace(members)))
         await shared.checked()
         for warning in dict.fromkeys(refusals.warnings(plan)):
             pulumi.log.warn(warning, self.component)
@@ -299,6 +300,7 @@ class Declaration(Generic[Args]):
             members={key: kept for key, (_, kept) in results.items()},
             left=(pulumi.output.UNKNOWN if is_preview else left) if left else None,
             groups=list(plan.layout.groups),
+            image_names=await image_names.of(context) or None,
             provider=providers.id_in(self.component, self.definition.machine),
             version=record.VERSION,
             deletable=(pulumi.output.UNKNOWN if is_preview else deletable) if deletable else None,

@@ -3,8 +3,9 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any, Protocol
 
 import SoftLayer
@@ -20,6 +21,10 @@ _ITEM_MASK = (
     "keyName,itemCategory.categoryCode,softwareDescription.referenceCode,"
     "prices[id,locationGroupId,capacityRestrictionType,capacityRestrictionMinimum,capacityRestrictionMaximum]"
 )
+_CLOUD_KEY_SETTINGS = ("ibm:ibmcloudApiKey", "ibm:bluemixApiKey")
+_CLOUD_KEY_VARIABLES = ("IC_API_KEY", "IBMCLOUD_API_KEY")
+"""The provider uses an IBM Cloud key for classic too, where it has no classic one."""
+_GATEWAY_ERRORS = (429, 502, 503, 504)
 _REQUEST_SECONDS = 120
 _LONGEST_PAUSE_SECONDS = 30
 
@@ -38,11 +43,11 @@ def connect(config: Config | None) -> Any:
     """Takes its settings where the IBM provider does, and failing that where the client does."""
     # The endpoint in a stack's config must not lead out of the sandbox, which names its own in this variable.
     endpoint = _setting("endpoint_url", None if os.getenv("IAAS_CLASSIC_ENDPOINT_URL") else config)
+    username, key = _setting("username", config), _setting("api_key", config)
+    if not (username and key) and (cloud_key := _first(_CLOUD_KEY_SETTINGS, _CLOUD_KEY_VARIABLES, config)):
+        username, key = "apikey", cloud_key
     return SoftLayer.create_client_from_env(
-        username=_setting("username", config),
-        api_key=_setting("api_key", config),
-        endpoint_url=endpoint,
-        timeout=_REQUEST_SECONDS,
+        username=username, api_key=key, endpoint_url=endpoint, timeout=_REQUEST_SECONDS
     )
 
 
@@ -50,8 +55,17 @@ def _setting(name: str, config: Config | None) -> str | None:
     """In the provider's order, so that a reload goes to the account that the order went to."""
     keys = [f"ibm:{paths.camel(f'{prefix}_{name}')}" for prefix in ("iaas_classic", "softlayer")]
     variables = [f"{prefix}_{name.upper()}" for prefix in ("SL", "SOFTLAYER", "IAAS_CLASSIC")]
+    return _first(keys, variables, config)
+
+
+def _first(keys: Sequence[str], variables: Sequence[str], config: Config | None) -> str | None:
     values = [*(map(config.get, keys) if config else ()), *map(os.getenv, variables)]
     return next(filter(None, values), None)
+
+
+def _is_in_transit(error: Any) -> bool:
+    """Over REST the client gives a gateway's error, such as 503, as if the API itself had refused."""
+    return isinstance(error, SoftLayer.TransportError) or error.faultCode in _GATEWAY_ERRORS
 
 
 @dataclass(frozen=True)
@@ -111,7 +125,9 @@ class Server:
         while (elapsed := time.monotonic() - start) <= minutes * 60:
             try:
                 status = self.status()
-            except SoftLayer.TransportError as error:
+            except SoftLayer.SoftLayerAPIError as error:
+                if not _is_in_transit(error):
+                    raise
                 print(f"Server {self._id} could not be read ({error.faultCode}); trying again.", file=sys.stderr)
             else:
                 if status.activity and (progress := (status.activity, elapsed // 300)) != shown:
@@ -126,10 +142,10 @@ class Server:
         config = {"itemPrices": [{"id": price}]} | ({"sshKeyIds": ssh_key_ids} if ssh_key_ids else {})
         try:
             self._client.call("Hardware_Server", "reloadOperatingSystem", "FORCE", config, id=self._id)
-        except SoftLayer.TransportError:
-            # The call has no idempotency key, so an answer that was lost counts as a yes.
-            return True
         except SoftLayer.SoftLayerAPIError as error:
+            if _is_in_transit(error):
+                # The call has no idempotency key, so an answer that was lost counts as a yes.
+                return bool(error.faultCode != HTTPStatus.TOO_MANY_REQUESTS)
             # Over REST the fault has no name, so the server is asked whether it is busy.
             if str(error.faultCode).endswith("ActiveTransactionExists") or self.status().activity:
                 return False

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from ..common.words import Intent
-from ..openstack.compute_group_args import ComputeGroupArgs, owned
-from ..openstack.nodes import ASSOCIATION, ATTACHMENT, PORT, SERVER, VOLUME
+from ..openstack.compute_group_args import VOLUME, ComputeGroupArgs, owned
+from ..openstack.nodes import ASSOCIATION, ATTACHMENT, PORT, SERVER
 from ..plan.lazy import present
 from . import drafts
 from .drafts import Args, ComponentDraft, Selection

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from pulumi import Input
 
+from .. import catalog
 from ..common.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
 from ..common.words import Intent, IntentOrWord
 from ..component import user_data
 from ..component.arguments import Check
+from ..plan import instance_args
 from ..plan.lazy import derive, holds_lazy
 from ..rollout.args import Rollout
 from . import cloud_config
@@ -36,6 +38,14 @@ _OWNED: dict[str, str | None] = {
     "blockDevices": "volume_backed and extra_volumes",
     "vendorOptions.detachPortsBeforeDestroy": None,
     "powerState": None,
+}
+VOLUME = "openstack:blockstorage/volume:Volume"
+_OWNED_BY_VOLUMES = {
+    "name": "names",
+    "size": "size",
+    "volumeType": "volume_type",
+    "metadata": None,
+    "enableOnlineResize": None,
 }
 
 
@@ -95,6 +105,8 @@ class ExtraVolume(TypedDict):
     """The Cinder volume type."""
     retain: NotRequired[bool]
     """In place of `retain_volumes`. Set it to false for scratch."""
+    volume_args: NotRequired[dict[str, Any]]
+    """More inputs of the provider's volume, such as `volume_retype_policy` or `availability_zone`."""
 
 
 class NodeImport(TypedDict):
@@ -281,7 +293,9 @@ def _volumes(args: ComputeGroupArgs) -> Iterator[Problem]:
     yield from check_names("extra_volumes", volumes, r"[\w.-]+", "letters, digits and . _ -")
     for key, volume in volumes.items():
         yield from check_range(f"extra_volumes.{key}.size", volume.get("size"), 1)
-        for setting in sorted(volume.keys() & {"volume_type", "retain"} if "size" not in volume else ()):
+        passed, at = volume.get("volume_args", {}), ("extra_volumes", key, "volume_args")
+        yield from instance_args.problems_in(catalog.builtin()[VOLUME], _OWNED_BY_VOLUMES, passed, at)
+        for setting in sorted(volume.keys() & {"volume_type", "retain", "volume_args"} if "size" not in volume else ()):
             yield Problem(f"extra_volumes.{key}", f"has a {setting} but no size. Add the size of the new volume.")
 
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from .. import catalog
 from ..common import paths
 from ..common.problems import Problem, Refusal
 from ..common.words import Intent
 from ..component import formats
+from ..plan import instance_args
 from ..plan.layout import (
     Child,
     Claim,
@@ -24,12 +26,20 @@ from ..plan.layout import (
 )
 from ..plan.lazy import Lookup, derive, holds_lazy, is_secret, peek, present
 from . import cloud_config
-from .compute_group_args import DOMAIN_SUFFIX, ComputeGroupArgs, ExtraVolume, NodeNetwork, NodeRole, fqdns, has_own_port
+from .compute_group_args import (
+    DOMAIN_SUFFIX,
+    VOLUME,
+    ComputeGroupArgs,
+    ExtraVolume,
+    NodeNetwork,
+    NodeRole,
+    fqdns,
+    has_own_port,
+)
 from .inventory import access_address, group_inventory
 
 SERVER = cloud_config.SERVER
 PORT = "openstack:networking/port:Port"
-VOLUME = "openstack:blockstorage/volume:Volume"
 ATTACHMENT = "openstack:compute/volumeAttach:VolumeAttach"
 ASSOCIATION = "openstack:networking/floatingIpAssociate:FloatingIpAssociate"
 OWNER = "onchange_stack"
@@ -186,7 +196,8 @@ class Node:
         name = self.cloud_name(key)
         if "size" not in volume:
             return Lookup(VOLUME, self.args.get("names", {}).get(name, name), f"extra_volumes.{key}")
-        inputs = volume_inputs(name, self.site, volume["size"], volume.get("volume_type"))
+        own = volume_inputs(name, self.site, volume["size"], volume.get("volume_type"))
+        inputs = instance_args.with_passed(catalog.builtin()[VOLUME], own, volume.get("volume_args", {}))
         retain = retained(self.args, "extra_volumes")[key]
         return Child(VOLUME, self._name(key), inputs, **importable(self.args, self.key, "volumes", key), retain=retain)
 

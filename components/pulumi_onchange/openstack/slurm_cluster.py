@@ -14,6 +14,7 @@ from ..component.declaration import Declaration
 from ..plan.lazy import Given
 from ..plan.prior.state import Stored
 from ..runtime import engine, sdks, values
+from ..runtime.cluster import Cluster, Part
 from ..runtime.errors import ArgumentError, Nested
 from . import slurm_cluster_control as control
 from . import slurm_cluster_volumes as volumes
@@ -73,7 +74,7 @@ class _ControlGroup(_Group):
 class _Assembly:
     def __init__(self, own: Declaration[SlurmClusterArgs], args: object) -> None:
         self._own, self._spec = own, own.rules.spec(args)
-        self._groups = groups_of(self._spec)
+        self._groups, self._cluster = groups_of(self._spec), Cluster()
         self._volumes = [key for key, way in provisioning(self._spec).items() if way is not Provisioning.NONE]
 
     def register(self) -> list[_Group]:
@@ -89,9 +90,6 @@ class _Assembly:
         volume_ids = {key: later[key] for key in self._volumes}
         try:
             parts = [self._part(group, deployed, volume_ids, later["address"]) for group in self._groups]
-            control_group = parts[0][0]
-            for _, declaration, _ in parts[1:] if not pulumi.runtime.is_dry_run() else ():
-                declaration.leader = lambda: control_group.pending.future()
             registrations = [declaration.prepare(args) for _, declaration, args in parts]
             self._refuse(self._unknown_names([declaration for _, declaration, _ in parts]))
             for (component, declaration, _), register in zip(parts, registrations, strict=True):
@@ -160,7 +158,7 @@ class _Assembly:
         )
         subject = Nested(self._own.rules.subject, group.locate)
         declaration = component._declaration(f"{name}-{group.key}", opts, subject)
-        declaration.is_nested, declaration.budget_name = True, group.budget(name)
+        declaration.part = Part(self._cluster, group.budget(name), group.role is NodeRole.COMPUTE)
         return component, declaration, args
 
     def _subnets(self) -> list[dict[str, object]]:

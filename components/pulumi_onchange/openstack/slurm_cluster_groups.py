@@ -113,8 +113,12 @@ class Group:
     def _rollout(self, name: str) -> dict[str, Any] | None:
         shared = self.cluster.get("rollout", {})
         rollout = dict(self.own.get("rollout", shared))
-        if not rollout:
-            return rollout if "rollout" in self.own else None
+        if not rollout and "rollout" in self.own:
+            return rollout
+        # Only through a hook can the control and login nodes outlast the jobs when the cluster is destroyed.
+        has_jobs_to_outlast = any("rollout" in group for group in self.cluster.get("compute", {}).values())
+        if not rollout and (self.role is NodeRole.COMPUTE or not has_jobs_to_outlast):
+            return None
         if "rollout" not in self.own and self.role is not NodeRole.COMPUTE:
             rollout.pop("slurm", None)
         # A group that only adds a health check must not lose its jobs for it.

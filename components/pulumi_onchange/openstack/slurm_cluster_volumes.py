@@ -10,7 +10,8 @@ from ..plan.lazy import Lookup, peek
 from ..plan.planner import Plan, Planned
 from ..plan.prior.deletable import RETAINED_BY_0_2
 from ..plan.prior.state import Stored
-from .nodes import ATTACHMENT, VOLUME, volume_inputs
+from .compute_group_args import VOLUME
+from .nodes import ATTACHMENT, volume_inputs
 from .slurm_cluster_args import CONTROL, STATE_DIR, Provisioning, SlurmClusterArgs, provisioning
 from .slurm_cluster_groups import CLUSTER_NAME, deployed_groups, groups_of
 

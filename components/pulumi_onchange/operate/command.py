@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import datetime
 from enum import StrEnum
 from itertools import takewhile
 from pathlib import Path
@@ -15,14 +16,14 @@ import typer
 from typer import Argument, Option
 
 from .. import pulumi_io, settings
-from ..common import notes
 from ..common.errors import ToolError
 from ..common.words import Effect
 from ..flags import check_pulumi_flags
 from ..pulumi_io.files import reading
 
 if TYPE_CHECKING:
-    from .fleet import Fleet
+    from .fleet import Fleet, Member
+    from .status import MemberStatus
     from .update import Update
 
 _Stack = Annotated[str | None, Option("--stack", "-s", help="Default: the selected stack.")]
@@ -42,22 +43,58 @@ class StatusFormat(StrEnum):
 
 def status(
     members: Annotated[list[str] | None, Argument(metavar="[MEMBER]...", help="Show these in detail.")] = None,
-    stack: _Stack = None,
-    state: _State = None,
+    stack: Annotated[list[str] | None, Option("--stack", "-s", help="Default: the selected one. Repeatable.")] = None,
+    state: Annotated[list[str] | None, Option(metavar="FILE", help="From `pulumi stack export`. Repeatable.")] = None,
+    refresh: Annotated[bool, Option("--refresh", help="Also ask the cloud and the health checks.")] = False,
     format: Annotated[StatusFormat, Option(case_sensitive=False)] = StatusFormat.TEXT,
     config: _Config = None,
 ) -> None:
-    """Show which members have deferred changes, and which an unfinished update has left missing or failed."""
-    with _fleet(stack, state, config) as fleet:
+    """Show which members have deferred changes, and which are draining, missing or otherwise out of service."""
+    stacks, files = list(dict.fromkeys(stack or ())), list(dict.fromkeys(state or ()))
+    if "" in (*stacks, *files):
+        raise ToolError(f"{'--stack' if '' in stacks else '--state'} is empty. Give it a value, or leave it out.")
+    if refresh and files:
+        raise ToolError("--refresh needs the stack itself, and not a file. Give --stack in place of --state.")
+    sources = [*((name, None) for name in stacks), *((None, file) for file in files)] or [(None, None)]
+    reports = [_status_of(name, file, members or (), refresh, config, len(sources) > 1) for name, file in sources]
+    from . import choice
+    from . import status as report
+
+    if len(sources) > 1:
+        choice.check_each_is_somewhere([fleet for fleet, _ in reports], members or ())
+    if format is StatusFormat.JSON:
+        documents = [report.as_json(*one) for one in reports]
+        every = report.summary([one for _, statuses in reports for one in statuses])
+        print(json.dumps({"summary": every, "stacks": documents} if len(sources) > 1 else documents[0]))
+        return
+    for index, (fleet, statuses) in enumerate(reports):
+        heading = [f"{fleet.stack}:"] if members and len(sources) > 1 else []
+        lines = report.by_member(fleet, statuses) if members else report.by_component(fleet, statuses)
+        print("\n".join([*[""] * bool(index), *heading, *lines]))
+
+
+def _status_of(
+    stack: str | None, file: str | None, names: Sequence[str], refresh: bool, config: Path | None, is_one_of_many: bool
+) -> "tuple[Fleet, list[MemberStatus]]":
+    def chosen(fleet: "Fleet") -> "Sequence[Member]":
         from . import choice
+
+        return choice.members(fleet, names, may_be_elsewhere=is_one_of_many) if names else fleet.members
+
+    if refresh:
+        from . import status as report
+        from .probe import Probe
+
+        with _updating(stack, None, None, False, (), config) as update:
+            probe = Probe(update)
+        statuses = report.of(members := chosen(probe.fleet), probe.health_of(members))
+        for warning in probe.warnings:
+            print(f"warning: {warning}", file=sys.stderr)
+        return probe.fleet, statuses
+    with _fleet(stack, file, config) as fleet:
         from . import status as report
 
-        statuses = report.of(choice.members(fleet, members) if members else fleet.members)
-        if format is StatusFormat.JSON:
-            text = json.dumps(report.as_json(fleet, statuses))
-        else:
-            text = "\n".join(report.by_member(statuses) if members else report.by_component(fleet, statuses))
-    print(text)
+        return fleet, report.of(chosen(fleet))
 
 
 def inventory(
@@ -87,10 +124,16 @@ def inventory(
 
 
 def roll(
-    words: Annotated[list[str], Argument(metavar="MEMBER...", help="After them and --, more flags for Pulumi.")],
+    words: Annotated[
+        list[str] | None, Argument(metavar="MEMBER...", help="After them and --, more flags for Pulumi.")
+    ] = None,
     intents: Annotated[
         list[str] | None, Option("--as", metavar="ASPECT=INTENT", help="Such as image=in_place. Repeatable.")
     ] = None,
+    no_wait: Annotated[bool, Option("--no-wait", help="Change the idle, and leave the busy draining.")] = False,
+    until: Annotated[str | None, Option(metavar="TIME", help="Start no change after this, such as 06:00.")] = None,
+    force: Annotated[bool, Option("--force", help="Also replace members that have nothing deferred.")] = False,
+    cancel: Annotated[bool, Option("--cancel", help="Put drained members back in service, unchanged.")] = False,
     yes: _Yes = False,
     stack: _Stack = None,
     policy_pack: _Packs = None,
@@ -98,25 +141,26 @@ def roll(
     refresh: _Refresh = False,
     config: _Config = None,
 ) -> None:
-    """Give these members their deferred changes, and touch no other.
+    """Give these members their deferred changes, the idle ones first, and touch no other.
 
-    Exit 0: done, or nothing to do. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
+    Exit 0: done. 1: refused or declined, and nothing ran. 2: it could not run, or it failed. 3: members still wait.
     """
+    from .roll import options
     from .roll import run as rolling
 
-    names = list(takewhile(lambda word: not word.startswith("-"), words))
-    more, wanted = words[len(names) :], rolling.intents_in(intents or ())
-    if not names:
+    names = list(takewhile(lambda word: not word.startswith("-"), words or ()))
+    more = (words or [])[len(names) :]
+    deadline = options.deadline_in(until, datetime.now()).timestamp() if until else float("inf")
+    asked = options.Options(options.intents_in(intents or ()), yes, not no_wait, deadline, force)
+    if not (names or cancel):
         raise ToolError("Name the members to roll. `onchange status` lists them.")
     if taken := [flag for flag in more if flag.startswith(_SET_BY_ROLL)]:
         raise ToolError(f"{taken[0]} cannot follow --, because a roll chooses its own stack and targets.")
     with _updating(stack, policy_pack, policy_pack_config, refresh, more, config) as update:
-
-        def read_fleet() -> "Fleet":
-            with _fleet(stack, None, config) as fleet:
-                return fleet
-
-        rolling.run(update, rolling.current_members(update, names, read_fleet), wanted, yes)
+        if cancel:
+            rolling.cancel(update, names)
+        else:
+            raise typer.Exit(rolling.roll(update, names, asked))
 
 
 def apply(
@@ -154,13 +198,13 @@ def _fleet(stack: str | None, file: str | None, config: Path | None) -> Iterator
     gc.disable()
     with ThreadPoolExecutor() as pool:
         # The imports and the catalog load while Pulumi works.
-        exported = None if file else pool.submit(pulumi_io.export_state, stack)
+        exported = None if file else pool.submit(pulumi_io.export_state, [f"--stack={stack}"] if stack else [])
         from .fleet import Fleet
 
         catalog = settings.load(config).catalog
         state = exported.result() if exported else pulumi_io.read_state(file or pulumi_io.STDIN)
     with reading(file or "The stack's state"):
-        yield Fleet.of(state, catalog, () if file else notes.read(state.stack, notes.DRAINED))
+        yield Fleet.of(state, catalog, is_live=not file)
     gc.freeze()
     gc.enable()
 

@@ -5,18 +5,19 @@ is taken from the children.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from ..catalog import Catalog
 from ..catalog.model import ResourceType
-from ..common import paths, urns
-from ..common.notes import DRAINED
+from ..common import notes, paths, urns
+from ..common.notes import CHANGING, DRAINED, ROLLING
 from ..plan.prior import record, status
 from ..plan.prior.status import MemberStatus, StoredMember
 from ..pulumi_io import SECRET, Resource, State, values
+from ..review import images
 
 _NOT_IDS = ("record", "pending", "inventory")
 
@@ -92,6 +93,13 @@ class Member:
     is_interrupted: bool = False
     """Whether Pulumi began an operation on one of its children, and never saw the end of it."""
     is_drained: bool = False
+    """By an update."""
+    is_rolling: bool = False
+    """Whether a roll on this computer has taken it out of service, and not put it back."""
+    activity: notes.Activity | None = None
+    """What an update or a roll that is running on this computer says of it."""
+    unfinished: str = ""
+    """The inputs that an update began to change in place, and was not seen to finish."""
     is_unlinked: bool = False
     """Whether an attachment was deleted and not made again. In a move, that may still be in the other component."""
 
@@ -134,6 +142,14 @@ class Member:
             lacks_a_part=self.is_unlinked or any(part.pending_replacement for part in self.parts),
             has_error=any(one.init_errors for one in (machine, *self.parts) if one),
         )
+
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self.machine and self._facts.is_stopped(self.machine.outputs))
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.component.resource.urn, self.name
 
     @property
     def is_host(self) -> bool:
@@ -181,9 +197,12 @@ class Fleet:
     stack: str
     components: Sequence[Component]
     members: Sequence[Member]
+    images: Mapping[str, str]
+    """Their names, by id."""
 
     @classmethod
-    def of(cls, state: State, catalog: Catalog, drained_here: Collection[str] = ()) -> "Fleet":
+    def of(cls, state: State, catalog: Catalog, is_live: bool = False) -> "Fleet":
+        """The notes on this computer are of the stack as it is now, and not of a file that was saved from it."""
         children: dict[str, list[Resource]] = defaultdict(list)
         for resource in state.resources:
             if resource.custom and not resource.condemned:
@@ -195,17 +214,23 @@ class Fleet:
         ]
         present = [member for component in components for member in _present(component)]
         members = [*present, *_absent(components, present)]
-        roots = (one for one in state.resources if one.type == "pulumi:pulumi:Stack")
-        notes = {*drained_here, *(name for root in roots for name in record.noted(root.outputs, DRAINED))}
+        drained, changing, rolling = (_noted(state, one, is_live) for one in (DRAINED, CHANGING, ROLLING))
+        activities = notes.read_activities(state.stack) if is_live else {}
         deleted = (one for component in components for one in component.children if one.pending_replacement)
         unlinked = {urn for one in deleted if catalog.holds(one.type) == "neither" for urn in one.dependencies}
         for member in members:
-            member.is_drained = member.name in notes
+            member.is_drained, member.is_rolling = member.name in drained, member.name in rolling
+            member.activity, member.unfinished = activities.get(member.name), changing.get(member.name, "")
             member.is_unlinked = bool(member.machine and member.machine.urn in unlinked)
         for _, resource in state.interrupted:
             _note_interrupted(resource, components, members, catalog)
         members.sort(key=lambda member: (member.component.name, _as_people_count(member.key)))
-        return cls(state.stack, components, members)
+        return cls(state.stack, components, members, images.names(state.resources, catalog))
+
+
+def _noted(state: State, topic: str, is_live: bool) -> dict[str, str]:
+    root = next((one.outputs for one in state.resources if one.type == "pulumi:pulumi:Stack"), {})
+    return {**record.noted(root, topic), **(notes.read(state.stack, topic) if is_live else {})}
 
 
 def _came_from_outside(machine: Resource) -> bool:

@@ -1,4 +1,4 @@
-"""Says what an update that did not finish has left a member as, and how to go on."""
+"""Says what condition a member is in, and how to go on."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -9,9 +9,14 @@ from .fleet import Member
 
 class Condition(StrEnum):
     OK = "ok"
+    CHANGING = "changing"
+    DRAINING = "draining"
+    DRAINED = "drained"
+    OUTDATED = "outdated"
+    UNHEALTHY = "unhealthy"
+    STOPPED = "stopped"
     MISSING = "missing"
     FAILED = "failed"
-    DRAINED = "drained"
     INTERRUPTED = "interrupted"
 
 
@@ -23,6 +28,13 @@ class Health(NamedTuple):
 
 
 OK = Health(Condition.OK)
+LEFT_BY_A_ROLL = Health(
+    Condition.DRAINING, "A roll has taken it out of service. Run the roll again, or `onchange roll --cancel`."
+)
+LEFT_BY_AN_UPDATE = Health(
+    Condition.DRAINED, "The last update drained it, and then stopped. The next puts it back in service."
+)
+_STOPPED = Health(Condition.STOPPED, "Its machine is powered off. Start it in the cloud.")
 _MISSING = Health(
     Condition.MISSING, "It has no machine. Fix whatever stopped the last update, and run `onchange apply`."
 )
@@ -31,9 +43,7 @@ _BY_STATUS = {
     MemberStatus.CHANGED: OK,
     MemberStatus.NEW: _MISSING,
     MemberStatus.MISSING: _MISSING,
-    MemberStatus.DRAINED: Health(
-        Condition.DRAINED, "The last update drained it, and then stopped. The next puts it back in service."
-    ),
+    MemberStatus.DRAINED: LEFT_BY_AN_UPDATE,
     MemberStatus.UNCONFIRMED: Health(
         Condition.FAILED,
         "The last update made its machine and then stopped, so that machine may never have become ready. "
@@ -62,4 +72,14 @@ _BY_STATUS = {
 
 
 def of(member: Member) -> Health:
-    return _BY_STATUS[member.status]
+    found = _BY_STATUS[member.status]
+    if member.activity:
+        return Health(Condition.DRAINING if member.activity.is_draining else Condition.CHANGING, member.activity.text)
+    if found is not OK and not (member.is_rolling and found is LEFT_BY_AN_UPDATE):
+        return found
+    if member.is_rolling:
+        return LEFT_BY_A_ROLL
+    if member.unfinished:
+        advice = f"An update set out to change its {member.unfinished}, and did not finish. Run `onchange apply`."
+        return Health(Condition.FAILED, advice)
+    return _STOPPED if member.is_stopped else OK

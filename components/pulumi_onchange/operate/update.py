@@ -4,8 +4,9 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import typer
 
@@ -16,6 +17,9 @@ from ..review.acceptance import acceptance
 from ..review.gate import Gate
 from ..review.report import Report
 from ..settings import Settings
+
+_TARGET_BYTES = 250_000
+Item = TypeVar("Item")
 
 
 class Refused(ToolError):
@@ -35,6 +39,17 @@ class Update:
     def stack_flags(self) -> list[str]:
         return list(pulumi_io.stack_flags(self.flags, ("--stack", "-s", "--cwd", "-C")))
 
+    @property
+    def command(self) -> list[str]:
+        return [str(toolchain.users_pulumi()), "up", "--yes", "--skip-preview", *self.flags]
+
+    @property
+    def whole_env(self) -> dict[str, str]:
+        return {**os.environ, **self.settings.environment, **self.env}
+
+    def state(self) -> pulumi_io.State:
+        return pulumi_io.export_state(self.stack_flags)
+
     def preview(self) -> pulumi_io.Preview:
         return pulumi_io.run_preview(self.flags, {**self.settings.environment, **self.env})
 
@@ -42,8 +57,7 @@ class Update:
         return Report.of(self.preview(), self.settings.catalog, Gate())
 
     def run_as_shown(self, shown: Report, is_confirmed: bool) -> None:
-        if any(violation.level == "mandatory" for violation in shown.violations):
-            raise Refused("The update breaks a mandatory rule.")
+        check_rules(shown)
         if not is_confirmed:
             ask("Run this update?")
             # The question may have waited for hours.
@@ -57,9 +71,8 @@ class Update:
 
     def _up(self) -> tuple[int, str]:
         """Gives its exit status, and what it wrote to standard error."""
-        command = [str(toolchain.users_pulumi()), "up", "--yes", "--skip-preview", *self.flags]
         sys.stdout.flush()
-        env, errors = {**os.environ, **self.settings.environment, **self.env}, []
+        command, env, errors = self.command, self.whole_env, []
         with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, encoding="utf-8", errors="replace") as pulumi:
             # Pulumi must outlive a Ctrl-C, which the terminal sends it too, to finish its steps and save the state.
             usual = {
@@ -74,6 +87,26 @@ class Update:
             finally:
                 for number, handler in usual.items():
                     signal.signal(number, handler)
+
+
+def chunks(items: Sequence[Item], urns_of: Callable[[Item], Sequence[str]]) -> Iterator[list[Item]]:
+    """Each has as many targets as fit a command line."""
+    chunk: list[Item] = []
+    size = 0
+    for item in items:
+        own = sum(len(f"--target={urn} ".encode()) for urn in urns_of(item))
+        if chunk and size + own > _TARGET_BYTES:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(item)
+        size += own
+    if chunk:
+        yield chunk
+
+
+def check_rules(shown: Report) -> None:
+    if any(violation.level == "mandatory" for violation in shown.violations):
+        raise Refused("The update breaks a mandatory rule.")
 
 
 def ask(question: str) -> None:

@@ -18,9 +18,14 @@ _MAX_DEPTH = 10
 
 def problems(facts: ResourceType, owned: Mapping[str, str | None], spec: Mapping[str, object]) -> Iterator[Problem]:
     """`owned` has the inputs that the component sets, each with the argument that steers it, if any does."""
-    given = with_wire_names(facts, spec.get(_ARGUMENT, {}))
+    return problems_in(facts, owned, spec.get(_ARGUMENT, {}), (_ARGUMENT,))
+
+
+def problems_in(facts: ResourceType, owned: Mapping[str, str | None], inputs: object, at: Path) -> Iterator[Problem]:
+    """For any argument that passes inputs on to a child."""
+    given = with_wire_names(facts, inputs)
     for path, value in _entries(facts, given):
-        where = paths.show((_ARGUMENT, *(paths.snake(step) if isinstance(step, str) else step for step in path)))
+        where = paths.show((*at, *(paths.snake(step) if isinstance(step, str) else step for step in path)))
         taken = [argument for text, argument in owned.items() if paths.overlap(paths.parse(text), path)]
         if not facts.fields_at(path):
             yield Problem(where, _no_such_input(facts, path))
@@ -32,7 +37,7 @@ def problems(facts: ResourceType, owned: Mapping[str, str | None], spec: Mapping
             yield Problem(where, f"is set by the component. {f'Use {taken[0]}.' if taken[0] else 'Remove it.'}")
     for path in facts.deleting_flags(peek(given)):
         reason = f"would delete with the {facts.noun} a volume that should outlive it. Remove it."
-        yield Problem(f"{_ARGUMENT}.{paths.snake(paths.show(path))}", reason)
+        yield Problem(f"{paths.show(at)}.{paths.snake(paths.show(path))}", reason)
 
 
 def applied(catalog: Catalog, machine_type: str, layout: Layout, spec: Mapping[str, object]) -> Layout:
@@ -54,6 +59,10 @@ def applied(catalog: Catalog, machine_type: str, layout: Layout, spec: Mapping[s
         return replace(member, children=list(map(of_child, member.children)))
 
     return replace(layout, members=list(map(of_member, layout.members)), shared=of_member(layout.shared))
+
+
+def with_passed(facts: ResourceType, ours: Mapping[str, object], theirs: object) -> Mapping[str, object]:
+    return paths.children(_merged(facts, ours, with_wire_names(facts, theirs), ()))
 
 
 def named(catalog: Catalog, layout: Layout) -> set[str]:

@@ -1,7 +1,7 @@
 """Gives each child the options, guards and watches that the intents and the catalog call for."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -15,9 +15,9 @@ from .adoption import imports, origins
 from .adoption.origins import Origin
 from .inputs import input_at, plain_at
 from .layout import Child, Layout, Member
-from .lazy import derive, is_secret, sources
+from .lazy import ChildKey, derive, is_secret, peek, sources
 from .prior import deletable, status
-from .prior.state import PriorComponent, Stored
+from .prior.state import PriorComponent, State, Stored
 from .prior.status import MemberStatus, StoredMember
 from .resolved_intents import ResolvedIntents
 from .safety import guards
@@ -84,6 +84,15 @@ class PlannedMember:
     @property
     def has_secrets(self) -> bool:
         return bool(self.secret_inputs)
+
+    def names(self, states: Mapping[ChildKey, State] | None = None) -> tuple[str, str]:
+        """Its hostname and its address, by these states of its children or else by the deployed ones."""
+        if states is None:
+            states = {one.child.key: one.deployed.state for one in self.children if one.deployed}
+        known = {key: state.values for key, state in states.items()}
+        found = (peek(value, known) for value in (self.member.hostname, self.member.address))
+        hostname, address = ("" if one is None or paths.is_unknown(one) else str(one) for one in found)
+        return hostname, address
 
     def secret_outputs(self, planned: Planned) -> list[str]:
         """Those in which the provider repeats a secret without marking it."""

@@ -26,6 +26,10 @@ class Roll(NamedTuple):
     machines: Collection[str] = ()
     """By their resource names."""
     intents: Mapping[str, Intent] = {}
+    replaced: Collection[str] = ()
+    """Those of them that Pulumi is told to replace, which a program cannot see."""
+    drained: Collection[str] = ()
+    """Those that the roll has drained within the limit, and will put back in service."""
 
 
 def of(

@@ -50,12 +50,10 @@ def read(events: Iterable[Json]) -> Preview:
     return Preview(parts.under_new_urns(steps), notices, list(dict.fromkeys(violations)), outputs, finished)
 
 
-def deleted(events: Iterable[Json]) -> list[str]:
-    """The URNs that a refresh did not find."""
-    ended = (event["resOutputsEvent"]["metadata"] for event in events if event.get("resOutputsEvent"))
-    return [
-        step["urn"] for step in ended if step["op"] == "delete" or (step["op"] == "refresh" and not step.get("new"))
-    ]
+def refreshed(events: Iterable[Json]) -> list[Step]:
+    """What a refresh read. `new` is None for a resource that it did not find."""
+    ended = (_step(event["resOutputsEvent"]["metadata"]) for event in events if event.get("resOutputsEvent"))
+    return [step._replace(new=None) if step.op == "delete" else step for step in ended if step.old and step.old.custom]
 
 
 def _step(step: Json) -> Step:

@@ -1,7 +1,6 @@
 """Writes into a stack's state what a killed update never got to write, and releases the lock that it left."""
 
 import json
-import os
 import re
 import socket
 import tempfile
@@ -9,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..common.processes import is_running
 from . import export, parts, run
 from .failure import cause_in
 from .files import reading
@@ -82,19 +82,11 @@ def release_dead_lock(said: str, stack_flags: Sequence[str]) -> bool:
     if not any(sign in said for sign in _LOCKED):
         return False
     holders = _HOLDER.findall(said)
-    if not holders or any(host != socket.gethostname() or _is_running(int(pid)) for host, pid in holders):
+    if not holders or any(host != socket.gethostname() or is_running(int(pid)) for host, pid in holders):
         raise LockedError(said)
     if run.pulumi(["cancel", "--yes", *stack_flags], {}).returncode:
         raise LockedError(said)
     print("Released the stack's lock, since the update that held it is no longer running.")
-    return True
-
-
-def _is_running(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return not isinstance(error, ProcessLookupError)
     return True
 
 

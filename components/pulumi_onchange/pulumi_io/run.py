@@ -13,7 +13,7 @@ from .. import toolchain
 from . import digest, events, export, parts
 from .failure import cause_in
 from .files import reading
-from .model import Notice, Preview, ReadError, State
+from .model import Notice, Preview, ReadError, State, Step
 from .values import SECRET
 
 # Unchanged steps hold the edits that a provider hides, and replacement steps give the order.
@@ -53,9 +53,9 @@ def run_preview(flags: Sequence[str], env: Mapping[str, str]) -> Preview:
     )
 
 
-def export_state(stack: str | None) -> State:
-    """The state of a stack, or of the selected one."""
-    text = exported_text([f"--stack={stack}"] if stack else [])
+def export_state(flags: Sequence[str]) -> State:
+    """The state of the stack that the flags name, or of the selected one."""
+    text = exported_text(flags)
     with reading("The stack's state"):
         return export.read(next(parts.documents(text)))
 
@@ -68,13 +68,13 @@ def exported_text(flags: Sequence[str]) -> str:
     return done.stdout[start.start() :]
 
 
-def missing_from_cloud(flags: Sequence[str]) -> list[str]:
-    """The URNs that a refresh would drop from the state. It writes nothing."""
+def read_cloud(flags: Sequence[str]) -> list[Step]:
+    """What a refresh would find. It writes nothing."""
     with tempfile.TemporaryDirectory() as folder, reading("The refresh"):
         log = Path(folder, "events.jsonl")
         # Pulumi refuses --preview-only where it is also told yes.
         _refresh(["--preview-only", f"--event-log={log}", *flags], {**_ENV, "PULUMI_SKIP_CONFIRMATIONS": "false"})
-        return events.deleted(parts.documents(log.read_text(encoding="utf-8")))
+        return events.refreshed(parts.documents(log.read_text(encoding="utf-8")))
 
 
 def refresh_state(flags: Sequence[str]) -> None:

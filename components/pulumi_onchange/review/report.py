@@ -1,7 +1,7 @@
 """A graded preview: its changes, its gate and its exit status."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..catalog import Catalog
@@ -10,7 +10,7 @@ from ..common.words import Effect, worst
 from ..pulumi_io import Notice, Preview, Violation
 from ..pulumi_io.failure import check_whole
 from ..pulumi_io.files import reading
-from . import findings, wording
+from . import findings, images, wording
 from .acceptance import Acceptance, acceptance
 from .findings import Waived
 from .gate import Gate
@@ -39,6 +39,8 @@ class Report:
     deferred: Sequence[Deferred]
     violations: Sequence[Violation]
     waived: Sequence[Waived]
+    images: Mapping[str, str] = field(default_factory=dict)
+    """Their names, by id."""
 
     @classmethod
     def of(cls, preview: Preview, catalog: Catalog, gate: Gate = _NO_GATE) -> "Report":
@@ -50,7 +52,8 @@ class Report:
             changes.sort(key=lambda change: (not change.fails, -change.effect.rank, change.urn))
             down = list(outages(preview, changes, catalog, relations))
             deferred = list(components.deferred(preview))
-            return cls(preview, gate, changes, down, deferred, *findings.split(preview.violations))
+            names = images.names(relations.before.values(), catalog, preview.outputs)
+            return cls(preview, gate, changes, down, deferred, *findings.split(preview.violations), names)
 
     @property
     def stack(self) -> str:

@@ -1,30 +1,34 @@
 """What it takes to look after a member, and how that is done with the operator's own commands."""
 
 import asyncio
-import os
-import signal
-import subprocess
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Protocol
 
 from ..common.words import Effect
+from . import processes
+from .processes import Context, RolloutError
 
+BUSY_AFTER_SECONDS = 5
+SURVEY_SECONDS = 60
+"""How long a member that was found up is believed to be, and the most that asking it may take."""
+_SURVEYED_AT_ONCE = 16
 _MAX_SHOWN = 1_000_000
 
 
-class RolloutError(Exception):
-    """Stops the update. The message names the member."""
-
-
 class Health(Enum):
-    UP = auto()
-    DOWN = auto()
+    """Where drivers disagree, the one that comes first here counts."""
+
+    ROLLING = auto()
+    """Drained by `onchange roll`, which alone puts it back in service."""
     SET_ASIDE = auto()
     """Out of service because someone wants it so."""
+    DRAINED = auto()
+    """By an update that stopped."""
+    UNKNOWN = auto()
+    """It could not be asked."""
+    DOWN = auto()
+    UP = auto()
 
 
 @dataclass
@@ -35,98 +39,107 @@ class Host:
     say: Callable[[str], None]
     """Shows what the member is waiting for."""
     last_output: str = ""
+    is_busy: bool = False
+    """Whether its drain has found work to wait for."""
+    was_set_aside: bool | None = None
+    """Before we first drained it. None where that is not known."""
+    component: str = ""
+    """Where messages do not tell it otherwise."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.component}/{self.member}" if self.component else self.member
+
+    def keep(self, output: str) -> None:
+        """All or nothing: a secret is masked only where it stands whole, with its spaces and line ends."""
+        # A try that a timeout cuts off has often said nothing yet, and the one before it tells more.
+        if output.strip():
+            is_short = len(output) <= _MAX_SHOWN
+            self.last_output = output if is_short else f"({len(output):,} characters, which are too many to show)"
 
 
-class DrainDriver(Protocol):
+class DrainDriver:
+    """The defaults suit a driver that has nothing to do or to tell."""
+
+    @property
+    def drains(self) -> bool:
+        return False
+
+    @property
+    def checks(self) -> bool:
+        """Whether it finds out that a member is ready."""
+        return False
+
     async def drain(self, host: Host, effect: Effect) -> None:
         """Returns once the member can be disturbed."""
 
     async def restore(self, host: Host, effect: Effect) -> bool:
         """One try at putting it back into service."""
+        return True
 
     async def health(self, host: Host) -> Health:
         """Changes nothing."""
+        return Health.UP
 
     async def was_left_drained(self, host: Host) -> bool:
-        """Whether an earlier update drained it and never came back to it."""
+        """Whether an earlier run drained it, and this one is to put it back in service."""
+        return False
+
+    async def awaited(self, host: Host) -> str | None:
+        """What a drain would have to wait for, where that can be told without draining."""
+        return None
+
+    async def busy_until(self, host: Host) -> str:
+        """Text that sorts the members by when their work ends. It is empty for one that is not known to have any."""
+        return ""
 
 
 @dataclass(frozen=True)
-class Commands:
+class Commands(DrainDriver):
     drain_command: Sequence[str] = ()
     ready_command: Sequence[str] = ()
+    context: Context = field(default_factory=Context)
+    _surveyed: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_SURVEYED_AT_ONCE))
+
+    @property
+    def drains(self) -> bool:
+        return bool(self.drain_command)
+
+    @property
+    def checks(self) -> bool:
+        return bool(self.ready_command)
 
     async def drain(self, host: Host, effect: Effect) -> None:
-        if self.drain_command:
-            host.say("waits for its drain command")
-            if status := await run(self.drain_command, host, effect):
-                raise RolloutError(
-                    f"its drain command failed with exit status {status}, and its machine was not touched"
-                )
+        if not self.drain_command:
+            return
+        host.say("waits for its drain command")
+        slow = asyncio.get_running_loop().call_later(BUSY_AFTER_SECONDS, setattr, host, "is_busy", True)
+        try:
+            status = await self._run(self.drain_command, host, effect)
+        finally:
+            slow.cancel()
+        if status:
+            raise RolloutError(f"its drain command failed with exit status {status}, and its machine was not touched")
 
     async def restore(self, host: Host, effect: Effect) -> bool:
         if self.ready_command:
             host.say("waits for its ready command to pass")
-        return not self.ready_command or await run(self.ready_command, host, effect) == 0
+        return not self.ready_command or await self._run(self.ready_command, host, effect) == 0
 
     async def health(self, host: Host) -> Health:
-        is_up = not self.ready_command or await run(self.ready_command, host, Effect.NONE) == 0
-        return Health.UP if is_up else Health.DOWN
-
-    async def was_left_drained(self, host: Host) -> bool:
-        return False
-
-
-async def run(words: Sequence[str], host: Host, effect: Effect) -> int:
-    status, _ = await run_for_output(words, host, effect)
-    return status
-
-
-async def run_for_output(words: Sequence[str], host: Host, effect: Effect) -> tuple[int, str]:
-    """Runs a command with no shell. When the wait for it is cancelled, it is killed with all that it started."""
-    told = {
-        "ONCHANGE_MEMBER": host.member,
-        "ONCHANGE_HOSTNAME": host.hostname,
-        "ONCHANGE_ADDRESS": host.address,
-        "ONCHANGE_EFFECT": str(effect),
-    }
-    # A file and not a pipe, so that a daemon which the command leaves behind cannot hold the update up.
-    with tempfile.TemporaryFile() as log:
+        if not self.ready_command:
+            return Health.UP
         try:
-            process = await asyncio.create_subprocess_exec(
-                *words, env=os.environ | told, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-            )
-        except OSError as error:
-            advice = " Give each word of the command as an entry of its own." if " " in words[0] else ""
-            raise RolloutError(f"'{words[0]}' could not be run: {error.strerror}.{advice}".rstrip(".")) from None
-        try:
-            with _killed_with_us(process.pid):
-                status = await process.wait()
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            log.seek(0)
-            output = log.read().decode(errors="replace")
-            # A try that a timeout cuts off has often said nothing yet, and the one before it tells more.
-            host.last_output = _shown(output) if output.strip() else host.last_output
-    return status, output
+            async with self._surveyed, asyncio.timeout(SURVEY_SECONDS):
+                return Health.DOWN if await self._run(self.ready_command, host, Effect.NONE) else Health.UP
+        except TimeoutError:
+            return Health.DOWN
 
-
-@contextmanager
-def _killed_with_us(group: int) -> Iterator[None]:
-    """A process that is killed runs no code, but its pipes close, and another process can wait for that."""
-    script = f"read _; kill -s KILL -- -{group}"
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    ) as watchdog:
-        try:
-            yield
-        finally:
-            watchdog.kill()
-
-
-def _shown(output: str) -> str:
-    """All or nothing: Pulumi masks a secret only where it stands whole, with its spaces and line ends."""
-    return output if len(output) <= _MAX_SHOWN else f"({len(output):,} characters, which are too many to show)"
+    async def _run(self, words: Sequence[str], host: Host, effect: Effect) -> int:
+        told = {
+            "ONCHANGE_MEMBER": host.member,
+            "ONCHANGE_HOSTNAME": host.hostname,
+            "ONCHANGE_ADDRESS": host.address,
+            "ONCHANGE_EFFECT": str(effect),
+        }
+        return await processes.run(words, self.context, told, host.keep)

@@ -3,60 +3,17 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import NoReturn
 
 from ..common.problems import listed
 from ..common.words import Effect
-from .drivers import DrainDriver, Health, Host, RolloutError
+from .drivers import Health
+from .members import LONGEST_PAUSE, Phase, ScheduledMember, in_the_way, survey
+from .processes import RolloutError
 
-_SURVEY_SECONDS = 60
-"""How long a member that was found up is believed to be, and the most that asking it may take."""
-_SURVEYED_AT_ONCE = 16
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 5.0
 _WATCH_SECONDS = 1
-_DONE_TO_IT = {
-    Effect.RESTART: "restarted",
-    Effect.REBUILD: "rebuilt",
-    Effect.REPLACE: "replaced",
-    Effect.DELETE: "deleted",
-}
-
-
-class Phase(Enum):
-    IN_SERVICE = auto()
-    DRAINING = auto()
-    CHANGING = auto()
-    RECOVERING = auto()
-    GONE = auto()
-
-
-@dataclass(eq=False)
-class ScheduledMember:
-    """One member, as its budget sees it."""
-
-    subject: str
-    host: Host
-    drivers: Sequence[DrainDriver]
-    timeout: float
-    is_interrupted: Callable[[], Awaitable[bool]] | None = None
-    """Tells whether the operator has stopped the update."""
-    phase: Phase = Phase.IN_SERVICE
-    effect: Effect | None = None
-    """What disturbs it in this update, if anything does."""
-    health: Health = Health.UP
-    surveyed_at: float = float("-inf")
-    admitted: asyncio.Event = field(default_factory=asyncio.Event)
-    draining: asyncio.Task[None] | None = None
-    needs_turn: bool = True
-    """False where its change is known to be harmless. Should it be disturbed after all, it still waits for room."""
-
-    @property
-    def is_out(self) -> bool:
-        return self.phase in (Phase.DRAINING, Phase.CHANGING, Phase.RECOVERING)
 
 
 class Budget:
@@ -72,6 +29,8 @@ class Budget:
         self._waiting: deque[ScheduledMember] = deque()
         self._in_turn: set[ScheduledMember] = set()
         self._out_of_turn: set[ScheduledMember] = set()
+        self._stuck: set[ScheduledMember] = set()
+        """In turn, but held up by members of their own group that are down. Other groups go past them."""
         self._failure: RolloutError | None = None
         self._moved = asyncio.Event()
         self._surveying = asyncio.Lock()
@@ -101,6 +60,7 @@ class Budget:
         finally:
             self._in_turn.discard(scheduled)
             self._out_of_turn.discard(scheduled)
+            self._stuck.discard(scheduled)
             self._enter(scheduled, Phase.IN_SERVICE)
             self._admit_next()
 
@@ -123,23 +83,15 @@ class Budget:
 
     async def recover(self, scheduled: ScheduledMember, effect: Effect) -> None:
         self._enter(scheduled, Phase.RECOVERING)
-        scheduled.host.last_output, pause = "", _FIRST_PAUSE
-        async with _within(scheduled, "was not ready"):
-            for driver in reversed(scheduled.drivers):
-                while not await driver.restore(scheduled.host, effect):
-                    await asyncio.sleep(pause)
-                    pause = min(pause * 1.5, _LONGEST_PAUSE)
-        scheduled.health = Health.SET_ASIDE if scheduled.health is Health.SET_ASIDE else Health.UP
-        scheduled.surveyed_at = time.monotonic()
-        scheduled.host.say("is ready")
+        await scheduled.restore(effect)
 
     async def _drain(self, scheduled: ScheduledMember, effect: Effect) -> None:
         async def drained() -> None:
             await self._room_for(scheduled, effect)
-            scheduled.host.last_output = ""
-            async with _within(scheduled, "was not drained"):
-                for driver in scheduled.drivers:
-                    await driver.drain(scheduled.host, effect)
+            self._stuck.discard(scheduled)
+            self._enter(scheduled, Phase.DRAINING)
+            async with scheduled.within_its_timeout("was not drained"):
+                await scheduled.drain(effect)
 
         # A removal comes after the program's end, when the engine answers nothing in any case.
         is_interrupted = None if effect is Effect.DELETE else scheduled.is_interrupted
@@ -157,67 +109,52 @@ class Budget:
             self._enter(scheduled, Phase.IN_SERVICE)
             await self._stopped()
         self._enter(scheduled, Phase.CHANGING)
-        scheduled.host.say(f"is drained, and is being {_DONE_TO_IT.get(effect, 'updated')}")
+        scheduled.say_what_is_done(effect)
 
     async def _room_for(self, scheduled: ScheduledMember, effect: Effect) -> None:
-        """A member that leaves for good is not held up by one that is down."""
-        is_leaving, deadline = effect is Effect.DELETE, time.monotonic() + scheduled.timeout
-        while True:
-            if not is_leaving:
-                await self._survey()
-            others = [one for one in self.members if one is not scheduled and one.phase is not Phase.GONE]
-            out = [one for one in others if one.is_out]
-            idle = [] if is_leaving else [one for one in others if not one.is_out]
-            down = [one for one in idle if one.health is Health.DOWN]
-            # What an admin has set aside counts, but never so that nothing could move.
-            room = max(1, self.limit - sum(one.health is Health.SET_ASIDE for one in idle))
-            if scheduled.health is not Health.UP or len(out) + len(down) < room:
-                self._enter(scheduled, Phase.DRAINING)
+        started = waiting_since = time.monotonic()
+        while not scheduled.has_room:
+            others = await self._in_the_way(scheduled, effect)
+            if effect is not Effect.DELETE and scheduled.health is Health.UNKNOWN and scheduled.unanswered:
+                if time.monotonic() - started >= scheduled.patience:
+                    raise scheduled.unanswered
+                scheduled.host.say("waits for the control node to answer")
+            elif not others:
                 return
-            for one in down:
-                # This update may be what mends it.
-                self._admit(one)
-            names = listed(one.host.member for one in (*down, *out))
-            scheduled.host.say(f"waits for {names}, since at most {self.limit} may be down")
-            if out:
-                deadline = time.monotonic() + scheduled.timeout
-            elif time.monotonic() > deadline:
-                scheduled.host.last_output = down[0].host.last_output
+            elif any(one.is_out for one in others):
+                waiting_since = time.monotonic()
+            elif time.monotonic() - waiting_since > scheduled.timeout:
+                scheduled.host.last_output = others[0].host.last_output
+                is_a_rolls = any(one.health is Health.ROLLING for one in others)
                 raise RolloutError(
-                    f"it would go over the limit of {self.limit}, with {names} down already. "
-                    "Mend or remove what is down, or raise max_unavailable"
+                    f"it would go over the limit of {self.limit}, with {_names(others)} down already. "
+                    + ("Let the roll finish or run `onchange roll --cancel`" if is_a_rolls else "Mend or remove that")
+                    + ", or raise max_unavailable"
                 )
+            if others and scheduled.health is not Health.UNKNOWN:
+                self._wait_for(scheduled, others)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._moved.wait(), min(_LONGEST_PAUSE, scheduled.timeout / 2))
+                await asyncio.wait_for(self._moved.wait(), min(LONGEST_PAUSE, scheduled.timeout / 2))
 
-    async def _survey(self) -> None:
-        at_once = asyncio.Semaphore(_SURVEYED_AT_ONCE)
-
-        async def ask(scheduled: ScheduledMember) -> None:
-            async with at_once:
-                found = []
-                try:
-                    async with asyncio.timeout(min(scheduled.timeout, _SURVEY_SECONDS)):
-                        found = [await driver.health(scheduled.host) for driver in scheduled.drivers]
-                except TimeoutError:
-                    found = [Health.DOWN]
-            if scheduled.phase is Phase.IN_SERVICE and scheduled.surveyed_at < started:
-                scheduled.health = next((bad for bad in (Health.SET_ASIDE, Health.DOWN) if bad in found), Health.UP)
-                scheduled.surveyed_at = time.monotonic()
-
+    async def _in_the_way(self, scheduled: ScheduledMember, effect: Effect) -> list[ScheduledMember]:
+        """A member that leaves for good is not held up by one that is down."""
+        if effect is Effect.DELETE:
+            return in_the_way(scheduled, (one for one in self.members if one.is_out), self.limit)
         async with self._surveying:
-            started = time.monotonic()
-            idle = (scheduled for scheduled in self.members if scheduled.phase is Phase.IN_SERVICE)
-            stale = {Health.UP: _SURVEY_SECONDS, Health.SET_ASIDE: _SURVEY_SECONDS, Health.DOWN: _FIRST_PAUSE}
-            await asyncio.gather(
-                *(ask(scheduled) for scheduled in idle if started - scheduled.surveyed_at > stale[scheduled.health])
-            )
+            await survey(self.members)
+        return in_the_way(scheduled, self.members, self.limit)
+
+    def _wait_for(self, scheduled: ScheduledMember, others: list[ScheduledMember]) -> None:
+        scheduled.host.say(f"waits for {_names(others)}, since at most {self.limit} may be down")
+        for down in (one for one in others if not one.is_out):
+            # This update may be what mends it.
+            self._admit(down)
+            if scheduled.group and scheduled in self._in_turn:
+                self._stuck.add(scheduled)
+        self._admit_next()
 
     async def _stop(self, scheduled: ScheduledMember, error: RolloutError) -> NoReturn:
-        if not self._failure:
-            said = f" The last output was:\n{scheduled.host.last_output}" if scheduled.host.last_output else ""
-            what = f"{scheduled.subject} stopped at {scheduled.host.member}: {error}"
-            self._failure = RolloutError(f"{what}. To go on from there, run the update again.{said}")
+        self._failure = self._failure or scheduled.failure(error, "To go on from there, run the update again.")
         self._enter(scheduled, Phase.IN_SERVICE)
         self._admit_next()
         await self._stopped()
@@ -231,8 +168,11 @@ class Budget:
         raise self._failure or RolloutError()
 
     def _admit_next(self) -> None:
-        while self._waiting and (self._failure or len(self._in_turn) < self.limit):
-            self._admit(self._waiting[0])
+        stuck = set() if self._failure else {one.group for one in self._stuck}
+        while self._failure or len(self._in_turn) - len(self._stuck) < self.limit:
+            if not (scheduled := next((one for one in self._waiting if one.group not in stuck), None)):
+                return
+            self._admit(scheduled)
 
     def _admit(self, scheduled: ScheduledMember) -> None:
         if scheduled in self._waiting:
@@ -265,10 +205,5 @@ async def _unless(is_interrupted: Callable[[], Awaitable[bool]], drain: Awaitabl
         task.cancel()
 
 
-@asynccontextmanager
-async def _within(scheduled: ScheduledMember, failed: str) -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(scheduled.timeout):
-            yield
-    except TimeoutError:
-        raise RolloutError(f"it {failed} within {scheduled.timeout:g} seconds") from None
+def _names(members: list[ScheduledMember]) -> str:
+    return listed(one.host.member for one in members)

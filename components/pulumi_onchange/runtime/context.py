@@ -9,16 +9,22 @@ from typing import Any, TypeVar, cast
 import pulumi
 
 from ..catalog import Catalog
-from ..common import paths
+from ..common import paths, requests
 from ..common.problems import Problem, Refusal
+from ..plan import needs
 from ..plan.expected import Outputs
 from ..plan.lazy import ChildKey, Lazy, Lookup, OutputOf
-from ..plan.planner import Plan
+from ..plan.planner import Plan, PlannedMember
+from ..plan.resolved_intents import Roll
 from ..runtime.errors import ArgumentError
 from . import lookups, values
 from .values import quietly
 
 Result = TypeVar("Result")
+
+
+def current_roll() -> Roll:
+    return Roll(**requests.received(requests.ROLL) or {})
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,21 @@ class RegistrationContext:
     held: asyncio.Future[None] | None = None
     """What else the children wait for."""
     _lookups: dict[Lookup, asyncio.Future[object]] = field(default_factory=dict)
+    _disturbed: dict[bool, list[PlannedMember]] = field(default_factory=dict)
+
+    def disturbed(self, plan: Plan) -> list[PlannedMember]:
+        """For one of its two plans. Each group of a cluster asks this of every other."""
+        is_first = plan is self.first
+        if is_first not in self._disturbed:
+            self._disturbed[is_first] = needs.disturbed(plan, self.roll)
+        return self._disturbed[is_first]
 
     async def settled(self) -> Plan:
         return await self.settling if self.settling else self.first
+
+    @cached_property
+    def roll(self) -> Roll:
+        return current_roll()
 
     @cached_property
     def inputs(self) -> values.Inputs:

@@ -112,7 +112,7 @@ class Engine:
                 continue
             if not failures or all(urn.startswith(_urn_start()) for urn in found):
                 stored = (Stored(urn, partial(sdk_internals.state_in, found[urn], "outputs")) for urn in found)
-                return Stack(stored, {one: notes.read(stack_name(), one) for one in (notes.DRAINED, notes.ADOPTING)})
+                return Stack(stored, {one: notes.read(stack_name(), one) for one in notes.OF_UPDATES})
         raise StateError(failures[0])
 
     async def state_of(self, resource: pulumi.Resource) -> State:

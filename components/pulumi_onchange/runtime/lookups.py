@@ -1,9 +1,11 @@
 """Asks the cloud for a resource, through a function of its provider."""
 
+import asyncio
 import json
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pulumi
 
@@ -12,9 +14,11 @@ from ..catalog.model import Finder, ResourceType
 from ..common import paths, requests
 from ..plan.lazy import present
 from ..plan.prior.state import State
-from . import sdks
+from . import engine, sdks
+from .values import quietly
 
 UNKNOWN = State({"id": paths.UNKNOWN})
+_asked: WeakKeyDictionary[engine.Engine, dict[object, asyncio.Future[dict[str, Any]]]] = WeakKeyDictionary()
 
 
 class LookupFailed(Exception):
@@ -65,15 +69,35 @@ async def report_lost(component: pulumi.Resource, catalog: Catalog) -> None:
 async def _invoke(
     component: pulumi.Resource, facts: ResourceType, finder: Finder, arguments: Mapping[str, object]
 ) -> dict[str, Any] | None:
+    try:
+        return await invoke(component, facts, finder.function, arguments)
+    except LookupFailed as error:
+        # Where names are unique the cloud itself refuses a twin, so a look-up that is not allowed costs nothing.
+        if finder.not_found in str(error):
+            return None
+        raise
+
+
+async def once(
+    component: pulumi.Resource, facts: ResourceType, function: str, arguments: Mapping[str, object]
+) -> dict[str, Any]:
+    """All the components that have the same provider share the answer."""
+    asked = _asked.setdefault(engine.current(), {})
+    key = component.get_provider(facts.token), function, json.dumps(arguments, sort_keys=True)
+    if key not in asked:
+        asked[key] = quietly(invoke(component, facts, function, arguments))
+    return await asked[key]
+
+
+async def invoke(
+    component: pulumi.Resource, facts: ResourceType, function: str, arguments: Mapping[str, object]
+) -> dict[str, Any]:
     """The SDK's own functions either block the program or fail it, and most look-ups are expected to find nothing."""
     utilities = import_module("._utilities", sdks.module_of(facts).__name__)
     opts = pulumi.InvokeOptions.merge(utilities.get_invoke_opts_defaults(), pulumi.InvokeOptions(parent=component))
     package = utilities.get_package() if hasattr(utilities, "get_package") else None
     try:
-        found = await pulumi.runtime.invoke_async(finder.function, dict(arguments), opts, package_ref=package)
+        found = await pulumi.runtime.invoke_async(function, dict(arguments), opts, package_ref=package)
     except Exception as error:  # The SDK raises nothing more specific.
-        # Where names are unique the cloud itself refuses a twin, so a look-up that is not allowed costs nothing.
-        if finder.not_found in str(error):
-            return None
         raise LookupFailed(" ".join(str(error).split())) from None
     return dict(found or {})

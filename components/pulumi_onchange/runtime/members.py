@@ -59,12 +59,14 @@ class UpdateStrategy(Protocol):
 class RegisteredMember:
     """A member, with its resources."""
 
-    def __init__(self, context: RegistrationContext, pick: Callable[[Plan], PlannedMember]) -> None:
+    def __init__(
+        self, context: RegistrationContext, pick: Callable[[Plan], PlannedMember], checks: Gate | None = None
+    ) -> None:
         self.context, self._pick = context, pick
         self.first = pick(context.first)
         self.resources, self.inputs = context.resources, context.inputs
         self._states: dict[ChildKey, asyncio.Future[State | None]] = {}
-        self._gates: list[Gate] = [gate for gate in (context.settling, context.held) if gate]
+        self._gates: list[Gate] = [gate for gate in (context.settling, context.held, checks) if gate]
         self._returning: dict[int, asyncio.Future[str | None]] = {}
         self.there_already: Sequence[str] = ()
         """Inputs of the machine that the cloud has as declared, though the state says otherwise."""

@@ -4,6 +4,7 @@ The notes are outputs of the stack, which the engine saves even if the update fa
 """
 
 from collections import defaultdict
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from ..common import notes
@@ -16,6 +17,13 @@ class Progress:
         self.monitor = Monitor()
         self.noted: dict[str, dict[str, str]] = defaultdict(dict)
         """By topic and machine."""
+        self.has_ended = False
+        """Whether the program has, after which the engine answers it no more."""
+
+    @cached_property
+    def rolling(self) -> set[str]:
+        """The machines that a roll on this computer has taken out of service."""
+        return set(notes.read(engine.stack_name(), notes.ROLLING))
 
     def note(self, topic: str, machine: str, value: str | None) -> None:
         notes.write(engine.stack_name(), topic, machine, value)
@@ -23,11 +31,11 @@ class Progress:
 
     async def save(self) -> None:
         # An older engine takes the stack's outputs only once.
-        if engine.current().is_recent:
+        if engine.current().is_recent and not self.has_ended:
             await self.monitor.add_outputs({topic: own for topic, own in self.noted.items() if own})
 
     async def is_interrupted(self) -> bool:
-        return engine.current().is_cancelled or not await self.monitor.is_engine_running()
+        return engine.current().is_cancelled or not (self.has_ended or await self.monitor.is_engine_running())
 
 
 _by_engine: WeakKeyDictionary[engine.Engine, Progress] = WeakKeyDictionary()
@@ -41,7 +49,7 @@ def current() -> Progress:
 
 async def finish() -> None:
     """Every member is now as declared and in service."""
-    notes.clear(engine.stack_name())
+    notes.clear(engine.stack_name(), *notes.OF_UPDATES)
     if (progress := _by_engine.get(engine.current())) and any(progress.noted.values()):
         progress.noted.clear()
         await progress.save()

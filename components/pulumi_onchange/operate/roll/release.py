@@ -36,6 +36,8 @@ class Release:
     waiting: Sequence[str]
     """The labels of all its deferred changes."""
     held: Sequence[Held]
+    is_forced: bool = False
+    """Whether `--force` asks for a new machine."""
 
     def asked(self, intent: Intent, intents: Mapping[str, Intent]) -> list[str]:
         """The labels that `--as` gives this intent."""
@@ -43,8 +45,8 @@ class Release:
 
     def needs_forcing(self, intents: Mapping[str, Intent], still_waiting: Sequence[str]) -> bool:
         """Whether only a replacement gives a change, though the engine plans none. Hardware is never given up."""
-        if self.facts.guarded:
-            return False
+        if self.facts.guarded or self.is_forced:
+            return self.is_forced
         kept = [*self.asked(Intent.IGNORE, intents), *self.asked(Intent.IN_PLACE, intents)]
         stuck = (
             held.label not in kept

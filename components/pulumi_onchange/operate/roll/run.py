@@ -1,73 +1,94 @@
-"""Gives chosen members their deferred changes, in an update that is targeted at them."""
+"""A roll from start to end: finds who needs a change, shows it, asks, and hands the members to the controller."""
 
-from collections.abc import Callable, Mapping, Sequence
+import asyncio
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
-from ...common import requests
+from filelock import FileLock, Timeout
+
+from ...common import notes
 from ...common.errors import ToolError
 from ...common.problems import listed
-from ...common.words import Effect, Intent
+from ...common.words import Effect
 from ...plan.prior.status import MemberStatus
-from ...review.grade.changes import Change
+from ...pulumi_io.failure import check_whole
 from ...review.render import formats
 from ...review.render.rows import LONG_TEXT, printable
 from ...review.report import Report
-from .. import choice, health, pending, refresh
+from ...review.wording import counted
+from ...rollout.controller import LOCK_PAUSE_SECONDS, Controller, RolledMember, StackIsBusy
+from ...rollout.drivers import Health
+from ...rollout.members import Phase
+from ...rollout.processes import RolloutError
+from .. import choice, paces, pending
 from ..fleet import Fleet, Member
-from ..health import Condition
-from ..update import Refused, Update
-from .release import Program, Release, waiting
+from ..paces import Paced
+from ..update import Refused, Update, ask, chunks
+from . import engine, plan
+from .display import Display
+from .options import Options
+from .plan import Targeted
+from .release import Program, Release
+from .stack import RolledStack, drains_of
+
+STILL_WAITING = 3
 
 
-def intents_in(words: Sequence[str]) -> dict[str, Intent]:
-    """From `--as ASPECT=INTENT`."""
-    intents: dict[str, Intent] = {}
-    for word in words:
-        aspect, _, wanted = word.partition("=")
-        if not (intent := Intent.named(wanted)):
-            raise ToolError(f"--as {word} is not ASPECT=INTENT, as in image=in_place. Intents: {', '.join(Intent)}.")
-        if intents.setdefault(aspect.strip().lower().replace("-", "_"), intent) is not intent:
-            raise ToolError(f"--as gives {aspect} two intents. Give one.")
-    return intents
+def roll(update: Update, names: Sequence[str], options: Options) -> int:
+    """Gives the exit status."""
+    state = update.state()
+    choice.members(Fleet.of(state, update.settings.catalog), names)
+    try:
+        with _only_roll_of(state.stack):
+            fleet, named = _when_at_rest(lambda: _current(update, names, options), options)
+            return asyncio.run(_Roll(_ready_for(update, named), fleet, options).of(named))
+    except StackIsBusy as busy:
+        _say(str(busy))
+        return STILL_WAITING
 
 
-def current_members(update: Update, names: Sequence[str], read_fleet: Callable[[], Fleet]) -> list[Member]:
-    """The named members as the cloud has them, since something else, such as Slurm, may have rebuilt one."""
-    fleet = read_fleet()
-    named = choice.members(fleet, names)
-    # Even a targeted refresh makes Pulumi forget what it was doing to any other member when it was killed.
-    for member in fleet.members:
-        if (found := health.of(member)).condition is Condition.INTERRUPTED:
-            raise Refused(f"{member} was interrupted. {found.advice}")
-    refresh.run(update, named)
-    now = {_identity(member): member for member in read_fleet().members}
-    return [now.get(_identity(member)) or replace(member, stored=None, parts=()) for member in named]
+def cancel(update: Update, names: Sequence[str]) -> None:
+    fleet = engine.read_fleet(update)
+    named = choice.members(fleet, names) if names else fleet.members
+    try:
+        with _only_roll_of(fleet.stack):
+            engine.check_own_update_has_ended(fleet.stack)
+            asyncio.run(_Roll(update, fleet, Options()).cancel(named))
+    except StackIsBusy as busy:
+        raise Refused(f"{busy} Stop it or let it end, and then cancel.") from None
 
 
-def _identity(member: Member) -> tuple[str, str]:
-    return member.component.resource.urn, member.name
+@contextmanager
+def _only_roll_of(stack: str) -> Iterator[None]:
+    """A cron job can come round again before its last run has ended."""
+    notes.folder(stack).mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(notes.folder(stack) / "roll.lock").acquire(timeout=0)
+    except Timeout:
+        raise StackIsBusy("Another roll of the stack is running on this computer.") from None
+    with held:
+        yield
 
 
-def run(update: Update, members: Sequence[Member], intents: Mapping[str, Intent], is_confirmed: bool) -> None:
-    update = _ready_for(update, members)
-    unrolled = replace(update, env=requests.environment(requests.ROLL, {})).review()
-    # Even a targeted update rewrites each component's record, from which a later one would drain those members.
-    if shrinking := [down.name for down in unrolled.outages if down.removed and down.rollout and down.rollout.drains]:
-        raise Refused(f"The program removes members of {listed(shrinking)}, which must be drained. Apply that first.")
-    program = Program(unrolled, update.settings.catalog)
-    releases = [program.release(member) for member in members]
-    _check_aspects(intents, releases)
-    if idle := [str(release.member) for release in releases if not _has_work(release)]:
-        _say(f"Nothing is deferred on {listed(idle)}.")
-    if not (releases := list(filter(_has_work, releases))):
-        return
-    update, report = _plan(update, releases, intents)
-    # The review would offer its flags for `pulumi up`, which releases nothing.
-    formats.show([replace(report, preview=replace(report.preview, flags=[]))], formats.Format.TEXT)
-    _check_safe(report, releases, intents)
-    _say_what_stays(report, releases, intents)
-    if any(map(_acts, report.changes)):
-        update.run_as_shown(report, is_confirmed)
+def _current(update: Update, names: Sequence[str], options: Options) -> tuple[Fleet, list[Member]]:
+    fleet = engine.at_rest(update, options.is_confirmed)
+    return engine.refreshed(update, fleet, choice.members(fleet, names))
+
+
+def _when_at_rest(read: Callable[[], tuple[Fleet, list[Member]]], options: Options) -> tuple[Fleet, list[Member]]:
+    said = ""
+    while True:
+        try:
+            return read()
+        except StackIsBusy as busy:
+            if not options.waits or time.time() >= options.until:
+                raise
+            if said != (said := f"{busy} The roll waits."):
+                _say(said)
+        time.sleep(LOCK_PAUSE_SECONDS)
 
 
 def _ready_for(update: Update, members: Sequence[Member]) -> Update:
@@ -78,83 +99,161 @@ def _ready_for(update: Update, members: Sequence[Member]) -> Update:
     return update.with_flags("--refresh")
 
 
-def _check_aspects(intents: Mapping[str, Intent], releases: Sequence[Release]) -> None:
-    known = sorted({aspect for release in releases for aspect in release.facts.aspects})
-    if unknown := sorted(intents.keys() - known):
-        raise ToolError(f"--as names {listed(unknown)}, which these members lack. They have {listed(known)}.")
+class _Roll:
+    def __init__(self, update: Update, fleet: Fleet, options: Options) -> None:
+        self._update, self._fleet, self._options = update, fleet, options
+        self._stack = RolledStack(update, fleet.stack, is_just_reviewed=options.is_confirmed)
+        self._display, self._drains = Display(), drains_of(fleet.stack)
+        self._rolled: dict[tuple[str, str], RolledMember] = {}
+        self._preview, self._paces = paces.preview(update)
+        self._paced = {one.member.identity: one for one in paces.of(self._paces, fleet.members, self._say)}
+
+    async def of(self, named: Sequence[Member]) -> int:
+        plans = self._reviewed(named)
+        shown = {one.member.identity: (own, one) for own in plans for one in own.releases if own.changes_of(one)}
+        left_drained = await self._left_drained(named, of_updates=True)
+        for identity, paced in self._paced.items():
+            if identity in shown or identity in left_drained:
+                self._add(paced, shown.get(identity), identity in left_drained)
+        if shown and not self._options.is_confirmed:
+            ask("Run this roll?")
+        for member in (one.member for own in plans for one in own.releases if one.is_forced):
+            notes.write(self._fleet.stack, notes.FORCED, member.name, member.id or "none")
+        waiting = await self._control()
+        if not waiting:
+            self._forget_force(named)
+        self._sum_up(waiting)
+        return STILL_WAITING if waiting else 0
+
+    async def cancel(self, named: Sequence[Member]) -> None:
+        self._forget_force(named)
+        if any(one.component.record.has_hooks and one.identity not in self._paced for one in named):
+            check_whole(self._preview)
+        drained = [self._paced[identity] for identity in await self._left_drained(named, of_updates=False)]
+        for paced in (one for one in drained if one.member.machine):
+            self._add(paced, None, True)
+        await self._control()
+        _say(
+            f"{counted(len(self._rolled), 'member')} put back in service." if drained else "No roll has drained these."
+        )
+        if missing := [str(one.member) for one in drained if not one.member.machine]:
+            raise ToolError(
+                f"{listed(missing)} cannot be put back without a machine. Roll it, or run `onchange apply`."
+            )
+
+    def _reviewed(self, named: Sequence[Member]) -> list[Targeted]:
+        unrolled = Report.of(self._preview, self._update.settings.catalog)
+        # Even a targeted update rewrites each component's record, from which a later one would drain those members.
+        if shrinking := [one.name for one in unrolled.outages if one.removed and one.rollout and one.rollout.drains]:
+            raise Refused(
+                f"The program removes members of {listed(shrinking)}, which must be drained. Apply that first."
+            )
+        program, intents = Program(unrolled, self._update.settings.catalog), self._options.intents
+        releases = self._forced([program.release(member) for member in named])
+        plan.check_aspects(intents, releases)
+        if idle := [str(release.member) for release in releases if not _has_work(release)]:
+            _say(f"Nothing is deferred on {listed(idle)}.")
+        working = list(filter(_has_work, releases))
+        plans = [plan.of(self._update, some, intents) for some in chunks(working, _urns_on_the_command_line)]
+        for own in plans:
+            # The review would offer its flags for `pulumi up`, which releases nothing.
+            formats.show([replace(own.report, preview=replace(own.report.preview, flags=[]))], formats.Format.TEXT)
+            plan.check_safe(own)
+            for line in plan.what_stays(own):
+                _say(line)
+        return plans
+
+    def _forced(self, releases: Sequence[Release]) -> Sequence[Release]:
+        """A forced roll that is run again does not replace the machines that it has made."""
+        if not self._options.force:
+            return releases
+        if hardware := [str(one.member) for one in releases if one.facts.guarded]:
+            raise Refused(f"--force would release the hardware of {listed(hardware)}. Leave that out.")
+        old = notes.read(self._fleet.stack, notes.FORCED)
+        forced = (old.get(one.member.name, one.member.id) == one.member.id and not one.waiting for one in releases)
+        return [replace(one, is_forced=is_forced) for one, is_forced in zip(releases, forced, strict=True)]
+
+    def _forget_force(self, named: Sequence[Member]) -> None:
+        for member in named:
+            notes.write(self._fleet.stack, notes.FORCED, member.name, None)
+
+    async def _left_drained(self, named: Sequence[Member], of_updates: bool) -> list[tuple[str, str]]:
+        """By the notes on this computer, and by Slurm, which knows of a roll that ran anywhere."""
+
+        async def is_drained(paced: Paced) -> bool:
+            member, host = paced.member, paced.scheduled.host
+            if member.is_rolling or (of_updates and member.is_drained):
+                return True
+            return any([await driver.was_left_drained(host) for driver in paced.scheduled.drivers])
+
+        own = [self._paced[member.identity] for member in named if member.identity in self._paced]
+        answers = await asyncio.gather(*map(is_drained, own))
+        return [paced.member.identity for paced, answer in zip(own, answers, strict=True) if answer]
+
+    def _add(self, paced: Paced, shown: tuple[Targeted, Release] | None, is_drained: bool) -> None:
+        member, drain = paced.member, self._drains.get(paced.member.name)
+        effect = shown[0].effect_on(shown[1]) if shown else None
+        if is_drained:
+            effect = effect or (drain.effect if drain else Effect.REPLACE)
+            paced.scheduled.health = Health.ROLLING
+            paced.scheduled.host.was_set_aside = drain.was_set_aside if drain else None
+        leader = paced.pace.leader if paced.pace.leader != paced.pace.component else None
+        rolled = RolledMember(paced.scheduled, paced.shared, effect, bool(member.machine), bool(shown), leader)
+        self._rolled[member.identity] = rolled
+        self._stack.add(rolled, member, shown)
+
+    def _say(self, member: Member, what: str) -> None:
+        what = paces.masked(what, self._paces)
+        if self._display.say(str(member), what) and (rolled := self._rolled.get(member.identity)):
+            notes.write_activity(self._fleet.stack, member.name, rolled.member.activity("A roll", what))
+            self._stack.note(rolled)
+
+    async def _control(self) -> list[RolledMember]:
+        members = list(self._rolled.values())
+        controller = Controller(members, self._stack, self._options.waits, self._options.until)
+        with self._display.live(members), _stopped_by_signals(controller):
+            try:
+                return await controller.run()
+            except RolloutError as error:
+                raise ToolError(paces.masked(str(error), self._paces)) from None
+
+    def _sum_up(self, waiting: Sequence[RolledMember]) -> None:
+        if self._rolled:
+            _say(f"Done: {len(self._rolled) - len(waiting):,} of {counted(len(self._rolled), 'member')}.")
+        if drained := [one.member.host.label for one in waiting if one.member.phase is not Phase.IN_SERVICE]:
+            _say(f"Left draining: {listed(drained)}. To put that back in service unchanged, add --cancel.")
+        if waiting:
+            _say(f"Still to change: {listed(one.member.host.label for one in waiting)}. To go on, run the roll again.")
+
+
+@contextmanager
+def _stopped_by_signals(controller: Controller) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+
+    def stop(number: int, _: object) -> None:
+        # A second signal ends the process at once, which is safe too.
+        signal.signal(number, signal.SIG_DFL)
+        loop.call_soon_threadsafe(_say, "Stopping. Members that are being changed are finished first.")
+        loop.call_soon_threadsafe(controller.stop)
+
+    usual = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
 
 
 def _has_work(release: Release) -> bool:
     """An earlier roll or update may have stopped halfway."""
     member = release.member
-    return bool(release.waiting or pending.of(member)) or health.of(member) != health.OK
+    is_whole = member.status in (MemberStatus.IN_SERVICE, MemberStatus.CHANGED) and not member.unfinished
+    return bool(release.waiting or release.is_forced or pending.of(member)) or not is_whole
 
 
-def _plan(update: Update, releases: Sequence[Release], intents: Mapping[str, Intent]) -> tuple[Update, Report]:
-    machines = sorted(release.member.name for release in releases)
-    update = replace(update, env=requests.environment(requests.ROLL, {"machines": machines, "intents": intents}))
-    update = update.with_flags(*(f"--target={urn}" for release in releases for urn in release.targets))
-    report = update.review()
-    replaced, still = _replaced(report), waiting(report)
-    forced = [
-        release.machine.urn
-        for release in releases
-        if release.machine.urn not in replaced and release.needs_forcing(intents, still.get(_place(release), ()))
-    ]
-    if forced:
-        update = update.with_flags(*(f"--replace={urn}" for urn in forced))
-        report = update.review()
-    # The engine deletes what cannot outlive a machine, such as a program's own attachment, but remakes only a target.
-    if along := [change.urn for change in _strays(report, releases) if not (change.is_machine or change.holds_data)]:
-        update = update.with_flags(*(f"--target={urn}" for urn in along))
-        report = update.review()
-    return update, report
-
-
-def _check_safe(report: Report, releases: Sequence[Release], intents: Mapping[str, Intent]) -> None:
-    if others := [change.name for change in _strays(report, releases) if change.is_machine or change.holds_data]:
-        raise Refused(f"The roll would also change {listed(others)}, which you did not name.")
-    if any(change.fails == "will" for change in report.changes):
-        raise Refused("The roll would fail, as the review says.")
-    replaced = _replaced(report)
-    for release in releases:
-        if release.machine.urn not in replaced or not release.member.machine:
-            continue
-        if release.facts.guarded and not release.asked(Intent.REPLACE, intents):
-            raise Refused(f"An edit that is not applied yet would release the hardware of {release.member}.")
-        if in_place := release.asked(Intent.IN_PLACE, intents):
-            raise Refused(
-                f"{release.member} would be replaced, though --as asks to change its {listed(in_place)} in place. "
-                "The review shows the cause. To leave an aspect deferred, add --as ASPECT=ignore."
-            )
-
-
-def _say_what_stays(report: Report, releases: Sequence[Release], intents: Mapping[str, Intent]) -> None:
-    still, changed = waiting(report), {change.urn for change in report.changes if _acts(change)}
-    for release in releases:
-        # A preview cannot know what a machine will report once it has changed, and may still list that aspect.
-        given = () if changed.isdisjoint(release.targets) else release.facts.aspects
-        accounted_for = {*given, *release.asked(Intent.IGNORE, intents)}
-        if stuck := [label for label in still.get(_place(release), ()) if label not in accounted_for]:
-            _say(f"{release.member} keeps {listed(stuck)} pending, since a roll gives up no volume or hardware.")
-
-
-def _strays(report: Report, releases: Sequence[Release]) -> list[Change]:
-    targets = {urn for release in releases for urn in release.targets}
-    return [change for change in report.changes if _acts(change) and change.urn not in targets]
-
-
-def _acts(change: Change) -> bool:
-    return change.effect is not Effect.NONE
-
-
-def _replaced(report: Report) -> set[str]:
-    return {change.urn for change in report.changes if change.effect in (Effect.REPLACE, Effect.CREATE)}
-
-
-def _place(release: Release) -> tuple[str, str]:
-    return release.machine.parent, release.member.key
+def _urns_on_the_command_line(release: Release) -> list[str]:
+    return [*release.targets, release.machine.urn]
 
 
 def _say(text: str) -> None:
-    print(printable(text, LONG_TEXT))
+    print(printable(text, LONG_TEXT), flush=True)

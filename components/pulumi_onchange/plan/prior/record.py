@@ -76,6 +76,8 @@ class Record:
     has_hooks: bool = False
     deletable: Sequence[object] = ()
     """The ids of its volumes that the engine would delete, were they to leave the program."""
+    image_names: Mapping[str, str] = field(default_factory=dict)
+    """By id, of the images that the program asks for, as far as the cloud tells them."""
     is_top_level: bool = False
     """Whether the program declares it before its main module ends, and not in a callback."""
 
@@ -117,8 +119,15 @@ def read(component_name: str, outputs: Mapping[str, object]) -> Record:
         written.get("drains") is True,
         written.get("has_hooks") is True,
         _list(written.get("deletable")),
+        image_names(outputs),
         written.get("is_top_level") is True,
     )
+
+
+def image_names(outputs: Mapping[str, object]) -> dict[str, str]:
+    """Without the cost of reading every member."""
+    written = _mapping(_mapping(outputs.get("record")).get("image_names"))
+    return {id: name for id, name in written.items() if _text(name)}
 
 
 def noted(stack_outputs: Mapping[str, object], topic: str) -> Mapping[str, str]:

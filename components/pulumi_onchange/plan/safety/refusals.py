@@ -132,6 +132,7 @@ def _left_running(plan: Plan, member: PlannedMember) -> Iterator[Problem]:
 
 
 def _left_by_a_move(catalog: Catalog, plan: Plan, member: PlannedMember) -> Iterator[Problem]:
+    """A volume that it leaves behind stays in the cloud, or goes if its component has said that it may."""
     home, machine = plan.prior.homes.get(member.member.key), member.machine.deployed
     if not (home and machine) or home is plan.prior.component:
         return
@@ -139,7 +140,7 @@ def _left_by_a_move(catalog: Catalog, plan: Plan, member: PlannedMember) -> Iter
     for stored in plan.prior.stack.named_after(home, machine.parts.name):
         facts, owner = catalog[stored.parts.type], plan.prior.stack.owner(stored)
         is_its_own = not owner or owner.member == member.member.key
-        if is_its_own and stored.urn not in kept and facts.outlives_its_machine:
+        if is_its_own and stored.urn not in kept and facts.kind == "address":
             yield Problem(
                 member.member.key,
                 f"comes from {home.parts.name!r}, and would leave the {facts.noun} {stored.parts.name} behind. "

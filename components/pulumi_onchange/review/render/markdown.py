@@ -27,12 +27,12 @@ def _render(report: Report, limit: int, has_labels: bool) -> str:
     remarks = [*(sentences.outage(down, code) for down in report.outages), *sentences.warnings(report, _long_code)]
     deferred = [
         (code(row.component), row.members.joined(code), code(row.aspect), code(row.change))
-        for row in deferred_rows(report.deferred)
+        for row in deferred_rows(report.deferred, report.images)
     ]
     last = _fitting([], [f"- {remark}" for remark in remarks], len(remarks), room // 8)
     last += findings(report.violations, report.waived, room // 3)
     last += table("**Deferred**", ("Component", "Members", "Aspect", "Waiting"), deferred, len(deferred), room // 8)
-    rows = change_rows(report.changes)
+    rows = change_rows(report.changes, report.images)
     first = table("", ("Effect", "Resources", "Cause"), map(_change, rows), len(rows), room - _size(last))
     return "\n\n".join(filter(None, [*head, *first, *last])) + "\n"
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ...common import paths
@@ -47,18 +47,18 @@ class DeferredRow(NamedTuple):
     change: str
 
 
-def change_rows(changes: Iterable[Change]) -> list[Row]:
+def change_rows(changes: Iterable[Change], images: Mapping[str, str] = {}) -> list[Row]:
     alike = defaultdict(list)
     for change in changes:
         causes = tuple((found.at, found.effect, found.dropped) for found in change.properties)
         alike[what_happens(change), change.type, change.parent, causes, change.notes].append(change)
-    return [_row(same) for same in alike.values()]
+    return [_row(same, images) for same in alike.values()]
 
 
-def deferred_rows(deferred: Iterable[Deferred]) -> list[DeferredRow]:
+def deferred_rows(deferred: Iterable[Deferred], images: Mapping[str, str] = {}) -> list[DeferredRow]:
     alike = defaultdict(list)
     for held in deferred:
-        alike[held.name, held.aspect, _waiting(held.current, held.target)].append(held.member)
+        alike[held.name, held.aspect, _waiting(*_named((held.current, held.target), images))].append(held.member)
     return [DeferredRow(name, aspect, listed(members), change) for (name, aspect, change), members in alike.items()]
 
 
@@ -68,13 +68,13 @@ def tone(change: Change) -> Tone:
     return _TONES.get(change.at_worst, "disruption")
 
 
-def _row(changes: Sequence[Change]) -> Row:
+def _row(changes: Sequence[Change], images: Mapping[str, str]) -> Row:
     first = changes[0]
     by_property = list(zip(*(change.properties for change in changes), strict=True))
     if first.effect is Effect.REPLACE:
         # What an update would have done no longer matters, least of all where it is not known.
         by_property = [same for same in by_property if same[0].effect is not Effect.UNCLASSIFIED] or by_property
-    causes = [cause(same, first.effect) for same in by_property[:_CAUSES_SHOWN]]
+    causes = [cause(same, first.effect, images) for same in by_property[:_CAUSES_SHOWN]]
     if len(by_property) > _CAUSES_SHOWN:
         causes.append(f"and {len(by_property) - _CAUSES_SHOWN} more")
     names = listed([change.name for change in changes])
@@ -94,12 +94,16 @@ def listed(names: Sequence[str]) -> Names:
     return Names(shown, len(names) - len(shown))
 
 
-def cause(properties: Iterable[Property], effect: Effect) -> str:
+def cause(properties: Iterable[Property], effect: Effect, images: Mapping[str, str] = {}) -> str:
     """One property of several like changes. Its values are shown if they agree."""
     first, *others = properties
     agreed = first.values and all(other.values == first.values for other in others)
     grade = " (dropped)" if first.dropped else f" ({first.effect})" if first.effect is not effect else ""
-    return first.path + (f": {_arrow(*first.values)}" if first.values and agreed else "") + grade
+    return first.path + (f": {_arrow(*_named(first.values, images))}" if first.values and agreed else "") + grade
+
+
+def _named(values: Sequence[object], images: Mapping[str, str]) -> list[object]:
+    return [f"{images[one]} ({one})" if isinstance(one, str) and one in images else one for one in values]
 
 
 def _waiting(*values: object) -> str:

@@ -21,11 +21,13 @@ def show(report: Report, console: Console) -> None:
     tones = set(map(tone, report.changes))
     gravest = next((style for kind, style in _STYLES.items() if kind in tones), "green")
     console.print(Text(printable(report.verdict, LONG_TEXT), gravest), style="bold")
-    _table(console, ("Effect", "Resources", "Cause"), [_change(row) for row in change_rows(report.changes)])
+    _table(
+        console, ("Effect", "Resources", "Cause"), [_change(row) for row in change_rows(report.changes, report.images)]
+    )
     _lines(console, [sentences.outage(down, printable) for down in report.outages], "yellow")
     deferred = [
         (Text(printable(f"{row.aspect} of {row.component}"), "cyan"), _names(row.members), Text(printable(row.change)))
-        for row in deferred_rows(report.deferred)
+        for row in deferred_rows(report.deferred, report.images)
     ]
     _table(console, ("Deferred", "Members", "Waiting"), deferred)
     _lines(console, sentences.warnings(report, lambda text: printable(text, LONG_TEXT)), "yellow")

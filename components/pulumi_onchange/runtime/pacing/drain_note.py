@@ -3,14 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from ...common import notes
 from ...common.notes import DRAINED
 from ...common.words import Effect
-from ...rollout.drivers import Health, Host
-from .. import progress
+from ...rollout.drivers import DrainDriver, Health, Host
+from .. import engine, progress
 
 
 @dataclass
-class DrainNote:
+class DrainNote(DrainDriver):
     machines: Collection[str]
     """The resource names that its machine has before and after this update."""
 
@@ -19,9 +20,17 @@ class DrainNote:
         noted = progress.current().noted[DRAINED]
         return next((Effect(noted[name]) for name in self.machines if name in noted), None)
 
+    @property
+    def is_rolling(self) -> bool:
+        return not progress.current().rolling.isdisjoint(self.machines)
+
     def set(self, effect: str | None) -> None:
         for name in self.machines:
             progress.current().note(DRAINED, name, effect)
+
+    def show(self, activity: notes.Activity | None) -> None:
+        for name in self.machines:
+            notes.write_activity(engine.stack_name(), name, activity)
 
     async def drain(self, host: Host, effect: Effect) -> None:
         self.set(str(effect))
@@ -36,7 +45,7 @@ class DrainNote:
         return True
 
     async def health(self, host: Host) -> Health:
-        return Health.DOWN if self.effect else Health.UP
+        return Health.ROLLING if self.is_rolling else Health.DRAINED if self.effect else Health.UP
 
     async def was_left_drained(self, host: Host) -> bool:
         return bool(self.effect)

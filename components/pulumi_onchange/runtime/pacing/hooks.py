@@ -19,10 +19,16 @@ class Hooks:
     def __init__(self) -> None:
         self.of_members: dict[str, Handler] = {}
         self.of_leavers: dict[str, Handler] = {}
+        self.after_detaching: dict[str, Callable[[], Awaitable[None]]] = {}
         self.let_through: set[str] = set()
         # A program can use our plugin and import us too, and a name can be registered only once.
         owner = "onchange" if pulumi.runtime.get_root_resource() else "onchange-plugin"
         self.before = {op: self._hook(f"{owner}-rollout-before-{op}", op) for op in ("create", "update", "delete")}
+        self.after_delete = pulumi.ResourceHook(f"{owner}-rollout-after-delete", self._after_delete)
+
+    async def _after_delete(self, args: pulumi.ResourceHookArgs) -> None:
+        if handler := self.after_detaching.pop(args.urn, None):
+            await handler()
 
     def _hook(self, name: str, operation: str) -> pulumi.ResourceHook:
         async def dispatch(args: pulumi.ResourceHookArgs) -> None:
@@ -45,6 +51,10 @@ def current() -> Hooks:
     if engine.current() not in _by_engine:
         _by_engine[engine.current()] = Hooks()
     return _by_engine[engine.current()]
+
+
+async def allow(operation: str, args: pulumi.ResourceHookArgs) -> None:
+    """For a member that has no rollout now."""
 
 
 async def refuse_out_of_turn(operation: str, args: pulumi.ResourceHookArgs) -> None:

@@ -1,25 +1,34 @@
 """Lets the members of a component change within its limit. rollouts.py adds drains and health checks to that."""
 
 import asyncio
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, compress
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import pulumi
 
-from ...common.problems import Problem, Refusal
-from ...plan import expected
+from ...common import paths
+from ...common.notes import CHANGING
+from ...common.problems import Problem, Refusal, listed
+from ...plan import expected, failed_updates
 from ...plan.expected import ExpectedChange
 from ...plan.limit import Limit
 from ...plan.planner import Planned
 from ...plan.prior.status import MemberStatus
-from ...rollout.drivers import Host, RolloutError
-from ...rollout.scheduler import Budget, ScheduledMember
-from .. import end_of_program, engine, machine_lookups
+from ...rollout.args import Rollout
+from ...rollout.drivers import Host
+from ...rollout.members import ScheduledMember
+from ...rollout.pace import Pace
+from ...rollout.processes import RolloutError
+from ...rollout.scheduler import Budget
+from .. import end_of_program, engine, machine_lookups, progress
+from ..cluster import Part
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember, Turn
 from ..sdk_patches import sdk_internals
@@ -64,17 +73,25 @@ class LimitStrategy:
     state when they resume a replacement that failed.
     """
 
-    def __init__(self, context: RegistrationContext, shared: SharedBudget) -> None:
+    _rollout: Rollout | None = None
+
+    def __init__(self, context: RegistrationContext, shared: SharedBudget, part: Part | None) -> None:
+        self._part = part
         self._context, self._prior, self._shared, self._budget = context, context.first.prior, shared, shared.budget
         self._opened: dict[RegisteredMember, Turn] = {}
         self._finished: dict[RegisteredMember, asyncio.Future[Mapping[str, object]]] = {}
         self._expected: dict[RegisteredMember, ExpectedChange] = {}
         self._has_queued: asyncio.Future[None] = asyncio.get_event_loop().create_future()
+        self._were_changing = self._prior.stack.noted(CHANGING)
         shared.have_queued.append(self._has_queued)
         must_wait = shared.name and sdk_internals.is_in_main_module() and not pulumi.runtime.is_dry_run()
         self._others_declared = end_of_program.current().hold() if must_wait else None
 
     def turn(self, member: RegisteredMember) -> Turn | None:
+        name = member.first.machine.child.name
+        # This update may fail too, before it gets to the member.
+        if (unfinished := self._were_changing.get(name)) and not pulumi.runtime.is_dry_run():
+            progress.current().note(CHANGING, name, unfinished)
         if self._never_waits(member):
             return None
         loop = asyncio.get_event_loop()
@@ -147,6 +164,21 @@ class LimitStrategy:
     def for_the_record(self) -> dict[str, object]:
         return {"max_unavailable": self._budget.limit, "budget": self._shared.name, "drains": False}
 
+    async def pace(self, members: Sequence[RegisteredMember]) -> Pace:
+        urn = await self._context.component.urn.future() or ""
+        leader = await self._part.cluster.groups[0].component.urn.future() if self._part else None
+        return Pace(
+            urn,
+            self._budget.limit,
+            f"{bool(self._rollout)} {self._shared.name or urn}",
+            {one.first.member.key: (await one.settled()).names() for one in members},
+            self._rollout,
+            leader,
+            str(Path.cwd()),
+            dict(os.environ),
+            sdk_internals.config_secrets(),
+        )
+
     def _never_waits(self, member: RegisteredMember) -> bool:
         return pulumi.runtime.is_dry_run() or member.first.status is MemberStatus.NEW
 
@@ -174,9 +206,21 @@ class LimitStrategy:
         return {}
 
     async def _change(self, member: RegisteredMember, opened: Gate) -> None:
+        machine = (await member.settled()).machine
+        is_disturbed = self._expected.get(member) in (ExpectedChange.DISTURBED, ExpectedChange.DISTURBED_AGAIN)
+        # If a change in place fails, a refresh leaves no trace of it.
+        in_place = failed_updates.in_doubt(machine) if is_disturbed and not expected.is_replaced(machine) else {}
+        if in_place and not (self._context.roll.machines and machine.child.name not in self._context.roll.machines):
+            await self._note_changing(machine, listed(paths.snake(paths.show(path)) for path in in_place))
         opened.set_result(None)
         if failed := await member.failure:
             raise RolloutError(f"{failed} failed")
+        if in_place:
+            await self._note_changing(machine, None)
+
+    async def _note_changing(self, machine: Planned, inputs: str | None) -> None:
+        progress.current().note(CHANGING, machine.child.name, inputs)
+        await progress.current().save()
 
 
 def _follow(follower: Gate, leader: Gate) -> None:

@@ -1,57 +1,60 @@
 """The pace of a component that has a rollout. It joins the engine's hooks to a budget."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import asyncio
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import cast
 
 import pulumi
 
-from ...common import paths, urns
-from ...common.notes import DRAINED
+from ...common import notes, paths, urns
 from ...common.problems import Problem, Refusal, listed
 from ...common.words import Effect
-from ...plan import expected, outputs, pending
+from ...plan import detached, expected, outputs, pending
 from ...plan.expected import ExpectedChange
-from ...plan.lazy import peek, present, secret_if
+from ...plan.lazy import present, secret_if
 from ...plan.limit import Limit
 from ...plan.pending import States
 from ...plan.planner import Planned, PlannedMember
+from ...plan.prior import record
 from ...plan.prior.state import State
 from ...plan.prior.status import MemberStatus
 from ...plan.safety import refusals
 from ...rollout.args import TIMEOUT_SECONDS, Rollout
-from ...rollout.drivers import Commands, DrainDriver, Host, RolloutError
-from ...rollout.scheduler import ScheduledMember
+from ...rollout.drivers import DrainDriver, Host
+from ...rollout.members import CONTROLLER_START_SECONDS, ScheduledMember
+from ...rollout.pace import drivers_of
+from ...rollout.processes import RolloutError
 from ...rollout.slurm import Slurm
 from .. import engine, progress, values
+from ..cluster import Part
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember, Turn
 from ..values import quietly
 from . import hooks, limits
+from .detachments import Detachments
 from .drain_note import DrainNote
 from .limits import LimitStrategy, SharedBudget
 
-Leader = Callable[[], Awaitable[object]]
-"""Waits until another component is in service, through which this one's members are drained."""
 
-
-def strategy(
-    context: RegistrationContext, spec: Mapping[str, object], budget_name: str | None, leader: Leader | None
-) -> LimitStrategy:
-    """`budget_name` is for a component that has no rollout to name its budget in."""
+def strategy(context: RegistrationContext, spec: Mapping[str, object], part: Part | None) -> LimitStrategy:
     rollout, prior = cast(Rollout | None, spec.get("rollout")), context.first.prior
-    shared = limits.join(context, Limit.of(spec), rollout.get("budget") if rollout else budget_name, bool(rollout))
+    budget_name = rollout.get("budget") if rollout else part.budget_name if part else None
+    shared = limits.join(context, Limit.of(spec), budget_name, bool(rollout))
     if rollout and not engine.current().is_mocked:
-        return _RolloutStrategy(context, shared, rollout, leader)
+        return _RolloutStrategy(context, shared, part, rollout)
     had_hooks = any(home and home.record.has_hooks for home in {prior.component, *prior.homes.values()})
     # An update that failed may have left hooks, and no record of them.
     may_have_hooks = had_hooks or any(not member.stored.is_recorded for member in context.first.members)
     if may_have_hooks and engine.current().is_recent:
         _let_all_through(context)
+        # The component that a member has left would otherwise take this for the member's removal.
+        for stored in (one for member in context.first.members for one in detached.of(context.catalog, prior, member)):
+            hooks.current().of_members[stored.urn] = hooks.allow
     for name in (member.machine.child.name for member in context.first.members if member.stored.is_drained):
         pulumi.log.warn(f"{name} is drained, and has no rollout now. Put it back in service by hand.")
-    return LimitStrategy(context, shared)
+    return LimitStrategy(context, shared, part)
 
 
 def _let_all_through(context: RegistrationContext) -> None:
@@ -66,19 +69,20 @@ def _let_all_through(context: RegistrationContext) -> None:
 
 
 class _RolloutStrategy(LimitStrategy):
-    def __init__(
-        self, context: RegistrationContext, shared: SharedBudget, settings: Rollout, leader: Leader | None
-    ) -> None:
-        super().__init__(context, shared)
-        self._leader = leader
-        self._timeout = settings.get("timeout_seconds", TIMEOUT_SECONDS)
-        self._drivers: list[DrainDriver] = [Slurm(settings["slurm"].get("via", ()))] if "slurm" in settings else []
-        self._drivers.append(Commands(settings.get("drain", ()), settings.get("ready", ())))
-        self._drains = "drain" in settings or "slurm" in settings
+    def __init__(self, context: RegistrationContext, shared: SharedBudget, part: Part | None, rollout: Rollout) -> None:
+        super().__init__(context, shared, part)
+        self._rollout = rollout
+        self._follows = part.cluster if part and part.cluster.groups[0] is not context else None
+        self._timeout = rollout.get("timeout_seconds", TIMEOUT_SECONDS)
+        self._drivers = drivers_of(rollout)
+        self._drains = any(driver.drains for driver in self._drivers)
+        if part and part.runs_jobs:
+            part.cluster.drains.append(self._drain_all)
         self._scheduled_members: dict[RegisteredMember, ScheduledMember] = {}
         self._progress = progress.current()
         _let_all_through(context)
         self._watch_removals()
+        self._refuse_unprepared_detachments()
         # Until a member's arguments are known, only the replacement of one of them can bring the engine here.
         for stored in self._prior.children.values():
             hooks.current().of_members[stored.urn] = hooks.refuse_out_of_turn
@@ -87,8 +91,8 @@ class _RolloutStrategy(LimitStrategy):
         """A member counts against the budget from now on, however long its arguments take to be known."""
         planned, key = member.first, member.first.member.key
         recorded = self._prior.of_member(key)
-        hostname, address = _names(planned, _deployed(planned))
-        note, noted = _note_of(planned), self._prior.stack.noted(DRAINED)
+        hostname, address = planned.names()
+        note, noted = _note_of(planned), self._prior.stack.noted(notes.DRAINED)
         # This update may fail too, before it gets to the member.
         if _takes_turns(planned) and not pulumi.runtime.is_dry_run():
             for effect in {noted[name] for name in note.machines if name in noted}:
@@ -96,7 +100,11 @@ class _RolloutStrategy(LimitStrategy):
         self._scheduled_members[member] = self._scheduled(
             key, note, hostname or recorded.hostname, address or recorded.address
         )
-        if not self._leader:
+        if planned.machine.child.name in self._context.roll.drained:
+            # Only Slurm can be asked at no cost whether the roll's drain still holds.
+            scheduled = self._scheduled_members[member]
+            scheduled.has_room, scheduled.drivers = True, [one for one in self._drivers if isinstance(one, Slurm)]
+        if not self._follows:
             self._join(member)
         return super().turn(member)
 
@@ -110,9 +118,11 @@ class _RolloutStrategy(LimitStrategy):
 
     async def _wait_for_the_leader(self) -> None:
         """Until it is ready, the members cannot be asked how they are, and must not hold it up."""
-        if self._leader:
-            await self._leader()
-        for member in self._scheduled_members:
+        if self._follows and not pulumi.runtime.is_dry_run():
+            await self._follows.leader_is_done()
+        for member, scheduled in self._scheduled_members.items():
+            if self._follows and self._follows.leader_was_disturbed:
+                scheduled.patience = min(self._timeout, CONTROLLER_START_SECONDS)
             self._join(member)
 
     async def _let_addresses_go(self, member: RegisteredMember) -> None:
@@ -125,6 +135,37 @@ class _RolloutStrategy(LimitStrategy):
             handler = partial(self._before_or_give_up, member, self._scheduled_members[member], one)
             for urn in filter(None, (urns.of_child(parent, *one.child.key), one.alias)):
                 hooks.current().of_members[urn] = handler
+        detachments = Detachments(self._budget, self._scheduled_members[member])
+        for stored in detached.of(self._context.catalog, self._prior, member.first):
+            hooks.current().of_members[stored.urn] = partial(self._before_detaching, member, detachments)
+
+    async def _before_detaching(
+        self, member: RegisteredMember, detachments: Detachments, operation: str, args: pulumi.ResourceHookArgs
+    ) -> None:
+        if not self._has_had_its_turn(member):
+            # It goes with the machine.
+            await self._before_or_give_up(
+                member, self._scheduled_members[member], member.first.machine, operation, args
+            )
+        elif self._drains and _may_have_work(member.first):
+            await detachments.before()
+            hooks.current().after_detaching[args.urn] = detachments.after
+
+    def _has_had_its_turn(self, member: RegisteredMember) -> bool:
+        return member in self._finished and self._finished[member].done()
+
+    def _refuse_unprepared_detachments(self) -> None:
+        """The engine runs only the delete hooks that the old state names."""
+        for member in self._context.first.members if self._drains else ():
+            lost = list(detached.of(self._context.catalog, self._prior, member))
+            recorded = self._prior.of_member(member.member.key)
+            is_prepared = recorded.has_hooks and recorded.version >= record.VERSION
+            if lost and member.stored.was_in_service and not is_prepared:
+                reason = (
+                    f"cannot yet drain {member.member.key} before its volume is taken away. Put the volume back, run "
+                    "`pulumi up`, and then remove it."
+                )
+                raise Refusal(Problem("rollout", reason))
 
     def hooks(self, member: RegisteredMember, planned: Planned) -> pulumi.ResourceHookBinding | None:
         if planned.facts.holds == "data":
@@ -134,6 +175,7 @@ class _RolloutStrategy(LimitStrategy):
             before_create=[before["create"]] if planned.is_machine and not planned.delete_first else None,
             before_update=[before["update"]],
             before_delete=[before["delete"]],
+            after_delete=[hooks.current().after_delete] if planned.facts.attaches_volume else None,
         )
 
     def for_the_record(self) -> dict[str, object]:
@@ -145,7 +187,7 @@ class _RolloutStrategy(LimitStrategy):
     async def _see_through(self, member: RegisteredMember, opened: Gate) -> Mapping[str, object]:
         planned, key = await member.settled(), member.first.member.key
         scheduled = self._scheduled_members[member]
-        scheduled.host.hostname, scheduled.host.address = _names(planned, _deployed(planned))
+        scheduled.host.hostname, scheduled.host.address = planned.names()
         await self._answer_hooks(member)
         may_be_down = self._expected.get(member) in (ExpectedChange.DOWN, ExpectedChange.UNCHANGED)
         if may_be_down and self._shared.was_left_unfinished:
@@ -156,14 +198,15 @@ class _RolloutStrategy(LimitStrategy):
             # Nothing runs on a member that is new, so it needs no turn.
             opened.set_result(None)
             return _kept(planned, await member.states(lambda _: True))
-        scheduled.needs_turn = not (
-            self._prior.of_member(key).has_hooks and self._expected.get(member) is ExpectedChange.HARMLESS
-        )
+        is_harmless = self._prior.of_member(key).has_hooks and self._expected.get(member) is ExpectedChange.HARMLESS
+        scheduled.needs_turn = not (is_harmless or scheduled.has_room)
+        # Before its turn, so that all the members share one question.
+        was_left_drained = any([await driver.was_left_drained(scheduled.host) for driver in scheduled.drivers])
         async with self._budget.turn(scheduled):
-            return await self._take_turn(member, scheduled, opened)
+            return await self._take_turn(member, scheduled, opened, was_left_drained)
 
     async def _take_turn(
-        self, member: RegisteredMember, scheduled: ScheduledMember, opened: Gate
+        self, member: RegisteredMember, scheduled: ScheduledMember, opened: Gate, was_left_drained: bool
     ) -> Mapping[str, object]:
         planned = await member.settled()
         key = scheduled.host.member
@@ -173,13 +216,25 @@ class _RolloutStrategy(LimitStrategy):
             await self._budget.disturb(scheduled, Effect.REPLACE)
         await self._change(member, opened)
         states = await member.states(lambda _: True)
-        if effect := scheduled.effect or await self._left_unchecked(planned, states, scheduled):
-            scheduled.host.hostname, scheduled.host.address = _names(planned, states)
+        effect = scheduled.effect or self._left_unchecked(planned, states, was_left_drained)
+        if effect and self._part and not self._follows:
+            self._part.cluster.leader_was_disturbed = True
+        if effect and await self._is_ours_to_restore(planned, scheduled, states):
+            scheduled.host.hostname, scheduled.host.address = planned.names(states)
             await self._budget.recover(scheduled, effect)
+            _note_of(planned).show(None)
         # A member that was not targeted keeps its old state, with no hooks in it.
         return {} if not had_hooks and pending.was_passed_over(planned, states) else _kept(planned, states)
 
-    async def _left_unchecked(self, member: PlannedMember, states: States, scheduled: ScheduledMember) -> Effect | None:
+    async def _is_ours_to_restore(self, member: PlannedMember, scheduled: ScheduledMember, states: States) -> bool:
+        """A targeted update or a destroy can pass over a machine that is missing, or over the control node."""
+        if scheduled.has_room or member.machine.child.key not in states:
+            return False
+        if scheduled.effect:
+            return True
+        return not _note_of(member).is_rolling and (not self._follows or await self._follows.leader_is_whole())
+
+    def _left_unchecked(self, member: PlannedMember, states: States, was_left_drained: bool) -> Effect | None:
         """What an earlier update drained it for or did to it, if that update stopped before it was found ready."""
         recorded, stored = self._prior.of_member(member.member.key), member.stored
         if noted := _note_of(member).effect:
@@ -188,9 +243,7 @@ class _RolloutStrategy(LimitStrategy):
             has_changed = recorded.fingerprint != outputs.fingerprint(member, states)
         else:
             has_changed = stored.was_in_service and not (stored.is_recorded and member.machine.deployed)
-        if has_changed or any([await driver.was_left_drained(scheduled.host) for driver in scheduled.drivers]):
-            return expected.since_the_record(member, recorded)
-        return None
+        return expected.since_the_record(member, recorded) if has_changed or was_left_drained else None
 
     async def _before_or_give_up(
         self,
@@ -226,22 +279,30 @@ class _RolloutStrategy(LimitStrategy):
         elif operation == "delete" and planned.deployed and planned.deployed.state.at(("id",)) not in (None, args.id):
             # An earlier update made its successor, and failed before it got to this.
             return
-        elif (
-            operation == "delete"
-            and member in self._finished
-            and self._finished[member].done()
-            and not scheduled.effect
-        ):
-            # Its turn is over and it was not replaced, so the stack is being destroyed.
-            await self._budget.remove(scheduled)
+        elif operation == "delete" and self._has_had_its_turn(member) and scheduled.effect in (None, Effect.DELETE):
+            # It was not replaced, so the stack is being destroyed.
+            await self._destroy(scheduled)
         else:
             await self._budget.disturb(scheduled, Effect.REPLACE)
+
+    async def _destroy(self, scheduled: ScheduledMember) -> None:
+        if self._part:
+            await asyncio.shield(self._part.cluster.jobs_have_ended)
+        if not (self._part and self._part.runs_jobs):
+            await self._budget.remove(scheduled)
+
+    async def _drain_all(self) -> None:
+        working = [one for member, one in self._scheduled_members.items() if _may_have_work(member.first)]
+        for scheduled in working:
+            scheduled.has_room = True
+        await asyncio.gather(*map(self._budget.remove, working))
 
     def _watch_removals(self) -> None:
         members: dict[str, ScheduledMember] = {}
         left = refusals.left_behind(self._context.first)
         recorded = self._prior.record.members
-        if unprepared := {key for key in left.values() if key in recorded and not recorded[key].has_hooks}:
+        unprepared = {key for key in left.values() if key in recorded and not recorded[key].has_hooks}
+        if unprepared and self._drains:
             reason = f"cannot drain {listed(sorted(unprepared))} in the update that adds it. Add it first, then remove."
             raise Refusal(Problem("rollout", reason))
         for stored, key in left.items():
@@ -251,7 +312,7 @@ class _RolloutStrategy(LimitStrategy):
                 members[key] = self._scheduled(key, DrainNote([machine]), *names)
             if stored.parts.type == self._context.first.machine_type and not members[key].host.hostname:
                 name_input = self._context.catalog[stored.parts.type].name_input
-                members[key].host.hostname = _text(stored.state.at((name_input,)))
+                members[key].host.hostname = str(stored.state.at((name_input,)) or "")
             hooks.current().of_leavers[stored.urn] = partial(self._before_removal, members[key])
 
     async def _before_removal(self, scheduled: ScheduledMember, operation: str, args: pulumi.ResourceHookArgs) -> None:
@@ -263,13 +324,18 @@ class _RolloutStrategy(LimitStrategy):
 
         def say(what: str) -> None:
             nonlocal said
-            if what != said:
+            # A roll speaks for the members that it has drained.
+            if what != said and not any(name in self._context.roll.drained for name in note.machines):
                 pulumi.log.info(f"{key} {what}", self._context.component, ephemeral=True)
+                note.show(scheduled.activity("An update", what))
             said = what
 
         drivers: list[DrainDriver] = [note, *self._drivers] if self._drains else self._drivers
         host = Host(key, hostname, address, say)
-        return ScheduledMember(self._context.subject, host, drivers, self._timeout, self._progress.is_interrupted)
+        group = self._context.component.pulumi_resource_name if self._part else ""
+        subject, is_interrupted = self._context.subject, self._progress.is_interrupted
+        scheduled = ScheduledMember(subject, host, drivers, self._timeout, is_interrupted, group)
+        return scheduled
 
 
 def _note_of(member: PlannedMember) -> DrainNote:
@@ -281,28 +347,14 @@ def _takes_turns(member: PlannedMember) -> bool:
     return _may_have_work(member) or member.stored.was_in_service
 
 
-def _deployed(member: PlannedMember) -> States:
-    return {one.child.key: one.deployed.state for one in member.children if one.deployed}
-
-
 def _may_have_work(member: PlannedMember) -> bool:
     """Nothing runs on a machine that does not exist, or that never finished building."""
     is_built = member.machine.deployed and not member.machine.replace_if_unfinished
     return bool(is_built) and member.status is not MemberStatus.BUILD_FAILED
 
 
-def _names(member: PlannedMember, states: States) -> tuple[str, str]:
-    known = {key: state.values for key, state in states.items()}
-    hostname, address = (peek(value, known) for value in (member.member.hostname, member.member.address))
-    return _text(hostname), _text(address)
-
-
-def _text(value: object) -> str:
-    return "" if value is None or paths.is_unknown(value) else str(value)
-
-
 def _kept(member: PlannedMember, states: States) -> Mapping[str, object]:
     """What a later update needs in order to drain the member once it has left the program."""
-    hostname, address = _names(member, states)
+    hostname, address = member.names(states)
     wrap = partial(secret_if, member.has_secrets)
     return present(has_hooks=True, hostname=wrap(hostname), address=wrap(address))

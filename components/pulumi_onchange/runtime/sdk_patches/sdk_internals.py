@@ -206,3 +206,8 @@ def keep_options_through_transforms() -> None:
 
     _CallbackServicer._resource_options = read_whole  # type: ignore[assignment]
     _CallbackServicer._transformation_resource_options = write_whole  # type: ignore[assignment]
+
+
+def config_secrets() -> list[str]:
+    config = pulumi.runtime.config
+    return [str(value) for key, value in config.CONFIG.get().items() if config.is_config_secret(key)]

@@ -9,6 +9,7 @@ from ...catalog.model import HIDDEN, Outcome
 from ...common import paths
 from ...common.paths import Path
 from ...common.words import Effect
+from .. import offers
 from ..behaviour import Behaviour, Effects, in_use, private_address, public_address, values
 from ..providers import ProviderModel
 from ..store import CloudError, Record, State, Store
@@ -18,6 +19,7 @@ _PORT = "openstack:networking/port:Port"
 _ATTACH = "openstack:compute/volumeAttach:VolumeAttach"
 _NO_IMAGE = "Attempt to boot from volume - no image supplied"
 _TWINS = (("flavorId", "flavorName"), ("imageId", "imageName"))
+_NO_RESULTS = "Your query returned no results. Please change your search criteria and try again."
 _LOOKED_UP = "found-"
 _LONG_AGO = "2020-01-01 00:00:00 +0000 UTC"
 _UNBUILT: State = {"powerState": "error", "availabilityZone": "", "securityGroups": []}
@@ -289,5 +291,10 @@ PROVIDER = ProviderModel(
         "openstack:blockstorage/getVolumeV3:getVolumeV3": _find_volume,
         "openstack:networking/getPort:getPort": _find_port,
         "openstack:compute/getInstanceV2:getInstanceV2": _find_server,
+        "openstack:images/getImageIds:getImageIds": lambda _, store: {"ids": list(offers.listed(store, "image"))},
+        "openstack:compute/getFlavor:getFlavor": offers.finder("flavor", "name", _NO_RESULTS),
+        "openstack:compute/getKeypair:getKeypair": offers.finder("key", "name", 'got 404: "itemNotFound" for {}'),
+        "openstack:networking/getNetwork:getNetwork": offers.finder("network", "networkId", _NO_RESULTS),
+        "openstack:compute/getLimitsV2:getLimitsV2": lambda _, store: dict(offers.listed(store, "quota")["compute"]),
     },
 )

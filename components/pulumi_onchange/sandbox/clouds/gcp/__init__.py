@@ -1,5 +1,6 @@
 """Google Cloud, as terraform-provider-google presents it."""
 
+from ... import offers
 from ...behaviour import finder
 from ...providers import ProviderModel
 from . import compute
@@ -24,6 +25,10 @@ PROVIDER = ProviderModel(
         "gcp:compute/getInstance:getInstance": finder("gcp:compute/instance:Instance", not_found="No instance named"),
         "gcp:compute/getDisk:getDisk": compute.find_disk,
         "gcp:compute/getImage:getImage": compute.find_image,
+        "gcp:compute/getMachineTypes:getMachineTypes": lambda _, store: {
+            "machineTypes": [{"name": name} for name in offers.listed(store, "flavor")]
+        },
+        "gcp:compute/getNetwork:getNetwork": offers.finder("network", "name", "global/networks/{} not found"),
         "gcp:compute/getZones:getZones": lambda args, _: {
             "names": [f"{args.get('region', REGION)}-{letter}" for letter in "abc"]
         },

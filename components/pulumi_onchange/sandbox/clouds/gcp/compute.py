@@ -7,6 +7,7 @@ from ....catalog.model import HIDDEN, Outcome
 from ....common import paths
 from ....common.paths import Path
 from ....common.words import Effect
+from ... import offers
 from ...behaviour import Effects, in_use, private_address, public_address, values
 from ...store import CloudError, Record, State, Store
 from .common import PROJECT, REGION, ZONE, Google, check_name, relative, same_link, url
@@ -175,6 +176,8 @@ class Address(Linked):
 
 
 def find_image(args: State, store: Store) -> State:
+    for key in ("name", "family"):
+        offers.finder("image", key, "googleapi: Error 404: The resource {} was not found, notFound")(args, store)
     name = args.get("name") or f"{args.get('family', 'found')}-v1"
     link = f"projects/{args.get('project', PROJECT)}/global/images/{name}"
     return {"id": link, "name": name, "selfLink": url(link, "")}

@@ -7,6 +7,7 @@ from ....catalog.model import Outcome
 from ....common import paths
 from ....common.paths import Path
 from ....common.words import Effect
+from ... import offers
 from ...behaviour import Behaviour, Effects, finder, in_use, named, private_address, public_address, values
 from ...providers import Lookup
 from ...store import CloudError, Record, State, Store
@@ -169,6 +170,14 @@ def _list_interfaces(args: State, store: Store) -> State:
 
 
 LOOKUPS: dict[str, Lookup] = {
+    "ibm:index/getIsImage:getIsImage": offers.finder("image", "identifier", "GetImageWithContext failed: not found"),
+    "ibm:index/getIsInstanceProfile:getIsInstanceProfile": offers.finder(
+        "flavor", "name", "GetInstanceProfileWithContext failed: not found"
+    ),
+    "ibm:index/getIsSshKey:getIsSshKey": offers.finder("key", "id", "GetKeyWithContext failed: not found"),
+    "ibm:index/getIsSubnet:getIsSubnet": offers.finder(
+        "network", "identifier", "GetSubnetWithContext failed: not found"
+    ),
     "ibm:index/getIsVolume:getIsVolume": _find_volume,
     "ibm:index/getIsInstance:getIsInstance": finder(
         "ibm:index/isInstance:IsInstance", not_found="No Instance found with name"
