@@ -1,6 +1,7 @@
 """A Pulumi project with one stack, driven from the command line as a user would."""
 
 import json
+import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping
@@ -38,6 +39,8 @@ class Stack:
 
     def write(self, *lines: str) -> None:
         """What the lines put into `made` has its `pending` and `inventory` exported."""
+        # Python takes a file for unchanged if it has the same size and was written in the same second.
+        shutil.rmtree(self.folder / "__pycache__", ignore_errors=True)
         (self.folder / "__main__.py").write_text(_PROGRAM.format(body="\n".join(lines)))
 
     def run(self, *command: str, fails: bool = False) -> str:

@@ -86,6 +86,8 @@ class Project:
     def write(self, *lines):
         body = "\n".join(lines)
         imports = [f"import pulumi_{cloud} as {cloud}" for cloud in ("openstack", "gcp", "ibm") if f"{cloud}." in body]
+        # Python takes a file for unchanged if it has the same size and was written in the same second.
+        shutil.rmtree(self.folder / "__pycache__", ignore_errors=True)
         (self.folder / "__main__.py").write_text("\n".join([_PRELUDE, *imports, body, _EXPORTS]))
 
     def edit_config(self, old, new):

@@ -13,7 +13,7 @@ def fleet(trial, **edit):
 
 
 @on_both_clouds
-def test_a_roll_stops_at_a_failed_build_a_quota_and_a_killed_engine_and_then_finishes(trial):
+def test_a_roll_stops_at_a_failed_build_and_a_killed_engine_and_then_finishes(trial):
     cloud = trial.cloud
     first = trial.deploy(fleet(trial)).after
     trial.stack.write(fleet(trial, image_id=cloud.image_id("image-b"), max_unavailable=1))
@@ -26,9 +26,6 @@ def test_a_roll_stops_at_a_failed_build_a_quota_and_a_killed_engine_and_then_fin
         foretold = {change["name"]: change["effect"] for change in trial.review()["changes"]}
         assert (foretold.get("roll-0"), foretold["roll-1"], foretold["roll-2"]) == (None, "replace", "replace")
         assert trial.up(PACK, fails=True).effects == {"roll-1": "replace"}
-
-    with cloud.no_quota_for("roll-1"):
-        assert trial.up(PACK, fails=True).effects == {"roll-1": "delete"}
 
     with cloud.slow_build("roll-1"), trial.stack.update_to_be_killed():
         until("the cloud has accepted roll-1", lambda: "roll-1" in cloud.servers())

@@ -65,7 +65,7 @@ def test_a_suspended_job_is_waited_for_through_a_restart_of_the_controller(slurm
             until("Slurm answers", slurm.answers)
             slurm.run("scontrol", "resume", job)
             (slurm.folder / "enough").touch()
-        elif line == f"waits for Slurm job {job}" and not (slurm.folder / "enough").exists():
+        elif line.startswith(f"waits for Slurm job {job}") and not (slurm.folder / "enough").exists():
             assert (slurm.states(), slurm.reasons()) == ({"a": "drained"}, {"a": REASON})
             slurm.stop(CONTROLLER)
 
@@ -74,7 +74,7 @@ def test_a_suspended_job_is_waited_for_through_a_restart_of_the_controller(slurm
         reboot(slurm)
 
     said = roll(slurm, change, on_progress)
-    assert said[:2] == [f"waits for Slurm job {job}", "waits for Slurm to answer"]
+    assert [line.partition(",")[0] for line in said[:2]] == [f"waits for Slurm job {job}", "waits for Slurm to answer"]
     assert (said[-1], slurm.states()) == ("is ready", {"a": "idle"})
 
 
@@ -86,7 +86,7 @@ def test_a_node_that_an_admin_drained_stays_so_with_its_reason(slurm):
 
 def test_timeouts_leave_the_job_alone_and_a_retry_finishes(slurm):
     job = slurm.submit("a", "until [ -e enough ]; do sleep 0.2; done")
-    with pytest.raises(RolloutError, match=f"(?s)stopped at a: it was not drained within 5 seconds.*job:{job}"):
+    with pytest.raises(RolloutError, match=f"(?s)stopped at a: it was not drained within 5 seconds.*job {job}"):
         roll(slurm, pytest.fail, timeout=5)
     assert (slurm.job_state(job), slurm.states()) == ("RUNNING", {"a": "draining"})
     assert asyncio.run(Slurm(slurm.via).was_left_drained(Host("a", "a", "", print)))

@@ -147,9 +147,9 @@ class LabWitness:
         return self._fault("hold", name)
 
     @contextmanager
-    def no_quota_for(self, name: str) -> Iterator[None]:
+    def quota(self, **limits: int) -> Iterator[None]:
         path = f"os-quota-sets/{self.api.project_id}"
-        self._admin.nova.call("PUT", path, json={"quota_set": {"instances": 0, "force": True}})
+        self._admin.nova.call("PUT", path, json={"quota_set": {**limits, "force": True}})
         yield
         self._admin.nova.call("DELETE", path)
 

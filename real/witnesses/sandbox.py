@@ -88,9 +88,6 @@ class SandboxWitness:
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         return self._fault("unready", name)
 
-    def no_quota_for(self, name: str) -> AbstractContextManager[None]:
-        return self._fault("create", name)
-
     def locked(self, name: str) -> AbstractContextManager[None]:
         return self._fault("update", name)
 

@@ -80,9 +80,6 @@ class Witness(Protocol):
     def failing_build(self, name: str) -> AbstractContextManager[None]:
         """The cloud accepts the server, and then leaves it in ERROR."""
 
-    def no_quota_for(self, name: str) -> AbstractContextManager[None]:
-        """The cloud refuses the server, and nothing is left of it."""
-
     def locked(self, name: str) -> AbstractContextManager[None]:
         """The cloud refuses to resize or rebuild the server."""
 

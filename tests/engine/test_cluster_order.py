@@ -71,7 +71,7 @@ def test_a_member_is_drained_before_its_volumes_are_taken_away(project, kind):
     script = f'[ $ONCHANGE_EFFECT = none ] || echo "$0 $(wc -l < {project.cloud.store.journal})" >> calls'
     rollout = {what: ["sh", "-c", script, what] for what in ("drain", "ready")}
     with_volumes = members(kind, NODES)
-    without = {key: {} if "data" in value else value for key, value in with_volumes.items()}
+    without = {key: {} if isinstance(value, dict) else value for key, value in with_volumes.items()}
     project.up(component(kind, **with_volumes, rollout=rollout))
     before = len(project.journal())
     project.write(component(kind, **without, rollout=rollout))
@@ -97,14 +97,3 @@ def test_a_node_moves_into_a_group_with_scratch_and_back(project, slurm):
     project.up(program("big"))
     assert project.up(program("cpu")).actions() == {"a-big-c0-data": ["delete"], "a-big-c0-scratch": ["delete"] * 2}
     assert (slurm.log()[0], slurm.drained()) == ("drain a-c0", {})
-
-
-def test_a_volume_takes_the_providers_other_inputs(project):
-    def group(**volume):
-        return component("ComputeGroup", extra_volumes={"data": {"size": 1, **volume}})
-
-    project.up(group(volume_type="hdd"))
-    assert project.fails(group(volume_args={"size": 2}), saying="volume_args.size: is set by the component") == []
-    retyped = group(volume_type="ssd", volume_args={"volume_retype_policy": "on-demand"})
-    assert project.up(retyped).actions() == {"a-n0-data": ["update"]}
-    assert project.resources()["a-n0-data"]

@@ -91,3 +91,23 @@ def test_a_saved_plan_holds_where_a_floating_ip_comes_from_the_same_update(proje
     project.pulumi("preview", "--save-plan", "plan.json")
     assert len(project.up(flags=["--plan", "plan.json"])) == 4
     assert project.deploy() == []
+
+
+def test_a_volume_takes_the_providers_other_inputs(project):
+    def group(**volume):
+        return component("ComputeGroup", extra_volumes={"data": {"size": 1, **volume}})
+
+    project.up(group(volume_type="hdd"))
+    assert project.fails(group(volume_args={"size": 2}), saying="volume_args.size: is set by the component") == []
+    retyped = group(volume_type="ssd", volume_args={"volume_retype_policy": "on-demand"})
+    assert project.up(retyped).actions() == {"a-n0-data": ["update"]}
+    [volume] = (one for one in project._state() if one["type"].endswith(":Volume"))
+    assert volume["inputs"]["volumeRetypePolicy"] == "on-demand"
+
+
+def test_a_larger_root_volume_wipes_no_server_until_it_is_rolled(project):
+    project.up(component("ComputeGroup", volume_backed=True))
+    assert project.deploy(component("ComputeGroup", volume_backed=True, root_volume_size=80), pack=True) == []
+    assert project.pending() == {"n0": {"root_volume_size": {"current": 40, "target": 80}}}
+    project.run("onchange", "roll", "n0", "--yes")
+    assert project.live("a-n0")["blockDevices"][0]["volumeSize"] == 80

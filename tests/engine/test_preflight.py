@@ -50,14 +50,14 @@ def test_what_the_cloud_lacks_is_refused(project, offer, kind, edit, lacking):
     assert f"no {lacking[0]}" in project.review(status=2)["error"]
 
 
-def test_a_deleted_image_stops_only_what_needs_it_and_a_key_can_come_with_the_edit(operator, project, offer):
+def test_a_deleted_image_stops_only_what_needs_it_and_a_key_can_come_with_the_edit(project, offer):
     def group(**more):
         return component("ComputeGroup", on_change={"image": "ignore"}, **more)
 
     project.up(group())
     offer("image", "image-2")
     assert project.up(group(flavor="large")).actions() == {"a-n0": ["restart"]}
-    assert not operator.changing("roll", "n0", "--force", "--yes", status=2)
+    project.run("onchange", "roll", "n0", "--force", "--yes", status=2)
     assert "no image image-1" in project.output
 
     key = raw("openstack.compute.Keypair", "key", name="key-2")

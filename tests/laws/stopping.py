@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -104,6 +105,10 @@ class Stopper:
             self._stop_in_a_command(how, flag)
         status = self._engine.wait(300)
         self.project.output = self._log.read_text()
+        # A kill in the middle of a write leaves one, which the error tells the operator to delete.
+        for sidecar in Path(env["PULUMI_BACKEND_URL"].removeprefix("file://")).rglob("*.attrs"):
+            if not sidecar.stat().st_size:
+                sidecar.unlink()
         flag.unlink(missing_ok=True)
         self._stop, self.cloud.faults = None, set()
         return status != 0

@@ -234,3 +234,6 @@ def test_no_command_goes_on_without_the_last_state(operator, project):
     for command in ("roll n0 --yes", "apply --no-gate --yes", "review --no-gate", "status", "inventory"):
         assert not operator.changing(*command.split(), status=2)
         assert "error: Pulumi could not" in project.output
+    (stacks / "project" / "dev.json.attrs").write_text("")
+    project.run("onchange", "status", status=2)
+    assert "an empty file that ends in .attrs" in project.output

@@ -112,7 +112,7 @@ class Server:
             if status.last_reload != known_reload:
                 raise ReloadError(
                     f"Server {self._id} has been reloaded, and runs {status.running_os}, not the declared OS. "
-                    "No second reload was sent. To send one, run `pulumi refresh` and update again."
+                    "No second reload was sent. To send one, run: pulumi up --refresh"
                 )
             sent = self._send(self._price(status, code), ssh_key_ids)
         raise ReloadError(

@@ -166,7 +166,7 @@ class ComputeGroupArgs(TypedDict):
     volume_backed: NotRequired[bool]
     """Put the root disk on a Cinder volume, which is deleted with the server."""
     root_volume_size: NotRequired[Input[int]]
-    """In GB, if volume-backed. Default: 40."""
+    """In GB, if volume-backed. Default: 40. A new size is deferred until the server is replaced."""
     root_volume_type: NotRequired[Input[str]]
     """The root volume's type, if volume-backed."""
     extra_volumes: NotRequired[dict[str, ExtraVolume]]

@@ -1,11 +1,12 @@
 """A ComputeGroup's children: for each node its ports, its volumes, its server and what joins them."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from .. import catalog
+from ..catalog.intents import Options
 from ..common import paths
 from ..common.problems import Problem, Refusal
 from ..common.words import Intent
@@ -151,9 +152,8 @@ class Node:
             "block_devices": [self._root_volume(image)] if args.get("volume_backed") else None,
             "image_id": None if args.get("volume_backed") else image,
         }
-        return Child(
-            SERVER, self._name(), inputs, **importable(self.args, self.key, "server"), doubts=list(self._doubts())
-        )
+        own_id, extra = importable(args, self.key, "server"), _root_size_deferred if args.get("volume_backed") else None
+        return Child(SERVER, self._name(), inputs, extra=extra, doubts=list(self._doubts()), **own_id)
 
     def _doubts(self) -> Iterator[Doubt]:
         argument, text = self._user_data[0], peek(self._user_data[1])
@@ -273,6 +273,11 @@ class Node:
 def volume_inputs(name: str, site: Site, size: object, volume_type: object) -> dict[str, object]:
     own = {"name": name, "enable_online_resize": True, "metadata": {OWNER: site.stack}}
     return own | present(size=size, volume_type=volume_type)
+
+
+def _root_size_deferred(intents: Mapping[str, Intent]) -> Options:
+    """The provider cannot grow a root volume, and would replace the server. An ignored image holds it back already."""
+    return Options(ignore=() if intents["image"] is Intent.IGNORE else ("blockDevices[0].volumeSize",))
 
 
 def _of_an_interface(interfaces: list[dict[str, str]] | None, index: int) -> list[str]:

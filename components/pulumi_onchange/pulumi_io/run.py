@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,8 @@ _ENV = {
     # A preview writes no state, but CLI 3.277 still builds one after each step, which is quadratic in a large stack.
     "PULUMI_SKIP_CHECKPOINTS": "true",
 }
+_HALF_WRITTEN = "failed to load checkpoint: EOF"
+_PAUSES_SECONDS = (0, 0.1, 0.5, 1)
 _WANTED_EVENTS = re.compile(r'"policyEvent"|"type":"onchange:|"op":"import')
 
 
@@ -61,7 +64,18 @@ def export_state(flags: Sequence[str]) -> State:
 
 
 def exported_text(flags: Sequence[str]) -> str:
-    done = pulumi(["stack", "export", *flags], {})
+    """A self-managed backend can be caught in the middle of a write, or have been killed in one."""
+    for pause in _PAUSES_SECONDS:
+        time.sleep(pause)
+        if _HALF_WRITTEN not in (done := pulumi(["stack", "export", *flags], {})).stderr:
+            break
+    else:
+        raise ReadError(
+            "Pulumi could not export the stack, as if it had been killed while saving it. If the backend's folder "
+            ".pulumi/stacks has an empty file that ends in .attrs, delete that file. It holds no state.",
+            cause_in(done.stderr),
+            done.stderr,
+        )
     start = re.search(r"^\{", done.stdout, re.MULTILINE)
     if done.returncode or not start:
         raise ReadError("Pulumi could not export the stack.", cause_in(done.stderr), done.stderr)

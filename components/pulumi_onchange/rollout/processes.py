@@ -2,12 +2,16 @@
 
 import asyncio
 import os
+import shutil
 import signal
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
+
+_KILLED_WITH_US = 'exec 3<&0 </dev/null; ( (read _ <&3 || kill -s KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-'
+"""A process that is killed runs no code, but its pipes close, and one that starts with the command waits for that."""
 
 
 class RolloutError(Exception):
@@ -22,29 +26,28 @@ class Context(NamedTuple):
 
 
 async def run(words: Sequence[str], context: Context, told: Mapping[str, str], keep: Callable[[str], None]) -> int:
-    """Runs a command with no shell. When the wait for it is cancelled, it is killed with all that it started.
+    """No shell reads the words. When the wait for it is cancelled, it is killed with all that it started.
 
     `keep` gets its output in either case.
     """
     env = {**(os.environ if context.env is None else context.env), **told}
+    program = str(Path(context.folder or "", words[0]).absolute()) if "/" in words[0] else words[0]
+    if not shutil.which(program, path=env.get("PATH")):
+        advice = " Give each word of the command as an entry of its own" if " " in words[0] else ""
+        raise RolloutError(f"'{words[0]}' could not be run: there is no such program.{advice}".rstrip("."))
     # A file and not a pipe, so that a daemon which the command leaves behind cannot hold the update up.
-    with tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryFile() as log, _lifeline() as lifeline:
+        process = await asyncio.create_subprocess_exec(
+            *("/bin/sh", "-c", _KILLED_WITH_US, "sh", *words),
+            cwd=context.folder,
+            env=env,
+            stdin=lifeline,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
         try:
-            process = await asyncio.create_subprocess_exec(
-                *words,
-                cwd=context.folder,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        except OSError as error:
-            advice = " Give each word of the command as an entry of its own." if " " in words[0] else ""
-            raise RolloutError(f"'{words[0]}' could not be run: {error.strerror}.{advice}".rstrip(".")) from None
-        try:
-            with _killed_with_us(process.pid):
-                return await process.wait()
+            return await process.wait()
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):
@@ -54,14 +57,12 @@ async def run(words: Sequence[str], context: Context, told: Mapping[str, str], k
 
 
 @contextmanager
-def _killed_with_us(group: int) -> Iterator[None]:
-    """A process that is killed runs no code, but its pipes close, and another process can wait for that."""
-    script = f"read _; kill -s KILL -- -{group}"
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    ) as watchdog:
-        try:
-            yield
-        finally:
-            watchdog.kill()
+def _lifeline() -> Iterator[int]:
+    """A pipe that gets its line only if the block ends well."""
+    theirs, ours = os.pipe()
+    try:
+        yield theirs
+        os.write(ours, b"\n")
+    finally:
+        os.close(theirs)
+        os.close(ours)

@@ -35,7 +35,7 @@ def deadline_in(text: str, now: datetime) -> datetime:
     """From `--until`. A time of day is the next one, and a time with no zone is local."""
     with suppress(ValueError):
         if ":" in text[:3]:
-            today = datetime.combine(now.date(), time.fromisoformat(text.zfill(5) if text[1] == ":" else text))
+            today = datetime.combine(now.date(), time.fromisoformat(text.zfill(5) if text[1:2] == ":" else text))
             return today if today.timestamp() > now.timestamp() else today + timedelta(days=1)
         return datetime.fromisoformat(text.upper())
     raise ToolError(f"--until {text} is not a time. Write it as 06:00, or with its date as 2027-01-31T06:00.")

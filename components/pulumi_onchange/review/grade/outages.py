@@ -26,6 +26,8 @@ class Outage:
     """The engine deletes members itself, ahead of the component's pacing, to replace something that they depend on."""
     is_forced: bool = False
     """Members go down for no edit of the program, beside a harmless edit for which the component lets them all go."""
+    detaches_at_once: bool = False
+    """Members lose volumes after the program's end, when only a drain can hold the engine back."""
 
     @property
     def name(self) -> str:
@@ -33,7 +35,8 @@ class Outage:
 
     @property
     def at_once(self) -> int:
-        limit = self.rollout.limit if self.rollout and not (self.cascades or self.is_forced) else None
+        is_paced = not (self.cascades or self.is_forced or self.detaches_at_once)
+        limit = self.rollout.limit if self.rollout and is_paced else None
         return min(self.down, limit or self.down)
 
 
@@ -44,7 +47,9 @@ def outages(preview: Preview, changes: Sequence[Change], catalog: Catalog, relat
         for machine in _machines_disturbed(change, catalog, relations):
             component = change.parent if machine == change.urn else relations.before[machine].parent
             if urns.is_component(urns.parse(machine).parent_type):
-                (removed if change.effect is Effect.DELETE else down)[component].add(machine)
+                (removed if change.effect is Effect.DELETE and change.is_machine else down)[component].add(machine)
+    in_turn = (one for one in changes if one.effect is not Effect.DELETE)
+    disturbed_in_turn = {machine for one in in_turn for machine in _machines_disturbed(one, catalog, relations)}
     if not (down or removed):
         return
     parents = {step.urn: step.new.parent for step in preview.steps if step.new}
@@ -58,7 +63,9 @@ def outages(preview: Preview, changes: Sequence[Change], catalog: Catalog, relat
         count = min(len(down[urn] - removed[urn]), size or len(down[urn]))
         cascades = any(_is_deleted_by_a_cascade(machine, deleted_first, relations) for machine in down[urn])
         is_forced = not components.has_hooks(preview, urn) and _is_forced_beside_an_edit(urn, changes, preview)
-        yield Outage(urn, size, count, len(removed[urn]), components.rollout(preview, urn), cascades, is_forced)
+        rollout = components.rollout(preview, urn)
+        detaches_at_once = not (rollout and rollout.drains) and bool(down[urn] - removed[urn] - disturbed_in_turn)
+        yield Outage(urn, size, count, len(removed[urn]), rollout, cascades, is_forced, detaches_at_once)
 
 
 def _is_forced_beside_an_edit(component: str, changes: Sequence[Change], preview: Preview) -> bool:
@@ -81,7 +88,9 @@ def _machines_disturbed(change: Change, catalog: Catalog, relations: Relations) 
     if change.is_machine:
         return [change.urn] if change.at_worst.rank >= Effect.RESTART.rank else []
     holders = relations.holders(change.urn) if change.outage else []
-    return [urn for urn in holders if _is_machine(relations.before[urn].type, catalog)]
+    if change.destroys and change.type in catalog and catalog[change.type].attaches_volume:
+        holders = list(relations.before[change.urn].dependencies) if change.urn in relations.before else []
+    return [urn for urn in holders if urn in relations.before and _is_machine(relations.before[urn].type, catalog)]
 
 
 def _is_machine(token: str, catalog: Catalog) -> bool:

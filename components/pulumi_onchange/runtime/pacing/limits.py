@@ -83,6 +83,9 @@ class LimitStrategy:
         self._expected: dict[RegisteredMember, ExpectedChange] = {}
         self._has_queued: asyncio.Future[None] = asyncio.get_event_loop().create_future()
         self._were_changing = self._prior.stack.noted(CHANGING)
+        if not pulumi.runtime.is_dry_run() and (self._were_changing or context.disturbed(context.first)):
+            # Notes reach the stack's outputs only if they are watched from before the main module ends.
+            progress.current()
         shared.have_queued.append(self._has_queued)
         must_wait = shared.name and sdk_internals.is_in_main_module() and not pulumi.runtime.is_dry_run()
         self._others_declared = end_of_program.current().hold() if must_wait else None
