@@ -49,6 +49,7 @@ bench: setup
 	@$(BIN)/python -m tools.bench_status
 	@$(BIN)/python -m tools.bench_migrate
 	@$(BIN)/python -m tools.bench_rollout
+	@$(BIN)/python -m tools.bench_roll
 	@$(BIN)/python -m tools.bench_catalog
 
 publish: setup
