@@ -8,7 +8,7 @@ def test_nothing_is_touched_for_an_edit_that_the_cloud_cannot_take(lab_trial, op
     def refusal(**edit):
         trial.stack.write(trial.group("node", **edit))
         assert trial.up(fails=True).after == first
-        return trial.review(fails=True)["error"]
+        return trial.stack.review(fails=True)["error"]
 
     network = {"name": "private", "network_id": absent, "subnet_id": absent}
     said = refusal(image_id=absent, flavor="lrge", key_pair="nobody", networks=[network])

@@ -1,6 +1,7 @@
 """A busy SlurmCluster on the real OpenStack and the real Slurm is upgraded as a cron job would, and then destroyed."""
 
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -53,7 +54,7 @@ def test_repeated_rolls_upgrade_a_busy_cluster_and_a_destroy_lets_its_job_end(la
     def watch():
         """Plays the guests, and gives the most nodes that were ever out of service."""
         most = 0
-        while is_watched:
+        while not rolls_are_over.is_set():
             active = {one["name"]: one["id"] for one in openstack.api.nova.get("servers", status="ACTIVE")}
             for node in (node for node in NODES if guests[node] and guests[node] != active.get(node)):
                 assert node not in jobs or slurm.job_state(jobs[node]) == "COMPLETED"
@@ -62,14 +63,15 @@ def test_repeated_rolls_upgrade_a_busy_cluster_and_a_destroy_lets_its_job_end(la
             time.sleep(1)
         return most
 
-    with running_slurm(tmp_path / "slurm", NODES, "MinJobAge=0") as slurm, ThreadPoolExecutor() as pool:
+    with running_slurm(tmp_path / "slurm", NODES, "MinJobAge=3600") as slurm, ThreadPoolExecutor() as pool:
         write("image-a")
         guests, jobs = {node: server.id for node, server in lab_trial.up().after.items() if node in NODES}, {}
         write("image-b")
         lab_trial.up()
         submit("hpc-c0")
         submit("hpc-c1")
-        is_watched, watching = True, pool.submit(watch)
+        rolls_are_over = threading.Event()
+        watching = pool.submit(watch)
         try:
             ends_with(STILL_WAITING, roll())
             draining = {"hpc-c0": "draining", "hpc-c1": "draining", "hpc-c2": "idle"}
@@ -92,7 +94,7 @@ def test_repeated_rolls_upgrade_a_busy_cluster_and_a_destroy_lets_its_job_end(la
             end_job("hpc-c0")
             ends_with(0, roll())
         finally:
-            is_watched = False
+            rolls_are_over.set()
         assert watching.result() == LIMIT
         assert slurm.states() == dict.fromkeys(NODES, "idle")
         upgraded = openstack.servers()

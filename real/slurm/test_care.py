@@ -10,7 +10,8 @@ from pulumi_onchange.rollout.drivers import Health, Host
 from pulumi_onchange.rollout.members import ScheduledMember
 from pulumi_onchange.rollout.processes import RolloutError
 from pulumi_onchange.rollout.scheduler import Budget
-from pulumi_onchange.rollout.slurm import REASON, Slurm
+from pulumi_onchange.rollout.slurm import Slurm
+from pulumi_onchange.rollout.slurm_output import UPDATE_REASON
 
 from ..waiting import until
 from .cluster import CONTROLLER, running_slurm
@@ -66,7 +67,7 @@ def test_a_suspended_job_is_waited_for_through_a_restart_of_the_controller(slurm
             slurm.run("scontrol", "resume", job)
             (slurm.folder / "enough").touch()
         elif line.startswith(f"waits for Slurm job {job}") and not (slurm.folder / "enough").exists():
-            assert (slurm.states(), slurm.reasons()) == ({"a": "drained"}, {"a": REASON})
+            assert (slurm.states(), slurm.reasons()) == ({"a": "drained"}, {"a": UPDATE_REASON})
             slurm.stop(CONTROLLER)
 
     def change():
