@@ -102,9 +102,9 @@ def test_repeated_rolls_upgrade_a_busy_cluster_and_a_destroy_lets_its_job_end(la
 
         submit("hpc-c2")
         destroy = start("pulumi", "destroy", "--skip-preview", "--run-program", "--non-interactive")
-        until("every node is closed", lambda: set(slurm.states().values()) == {"drained", "draining"})
-        stack.run("onchange", "status")
-        assert (openstack.servers(), destroy.poll()) == (upgraded, None)
+        until("the idle nodes have gone", lambda: len(openstack.api.nova.get("servers")) == 2)
+        assert (slurm.states()["hpc-c2"], destroy.poll()) == ("draining", None)
+        assert openstack.servers() == {name: upgraded[name] for name in ("hpc-control", "hpc-c2")}
         end_job("hpc-c2")
         ends_with(0, destroy)
         assert openstack.servers() == {}

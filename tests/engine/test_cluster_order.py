@@ -36,7 +36,10 @@ def test_a_destroy_lets_the_jobs_end_first_and_can_be_run_again_without_the_cont
     destroy = subprocess.Popen(command, cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL)
     until("every node is draining", lambda: len(slurm.drained()) == 3)
     assert "It waits for Slurm job 7" in project.run("onchange", "status", "c1")
-    assert project.journal() == before
+    for command in ("--cancel", "c1 --no-wait --yes"):
+        subprocess.run(["onchange", "roll", *command.split()], cwd=project.folder, env=project.env, check=False)
+    assert [line for line in slurm.log() if line.startswith("resume")] == []
+    assert {entry["name"].split("-")[2] for entry in project.journal()[len(before) :]} <= {"c0", "g0"}
     slurm.set("a-c1", job=None)
     assert destroy.wait()
     assert project.journal().of("a-control-control") == ["create", "delete"]
@@ -46,6 +49,13 @@ def test_a_destroy_lets_the_jobs_end_first_and_can_be_run_again_without_the_cont
     project.pulumi(*command[1:4], timeout=120)
     with project.cloud.store.transaction():
         assert sorted(record.name for record in project.cloud.store.everything()) == ["a-home", "a-state"]
+
+
+@pytest.mark.parametrize(("name", "drained"), [("a-cpu-c0", ["a-c0"]), ("a-front-l0", [])])
+def test_a_targeted_destroy_drains_no_other_node(project, slurm, name, drained):
+    project.up(cluster(slurm))
+    project.pulumi("destroy", "--skip-preview", "--run-program", "--target", project.resources()[name]["urn"])
+    assert (project.journal().of(name), list(slurm.drained())) == (["create", "delete"], drained)
 
 
 def test_a_dead_node_and_a_silent_controller_hold_up_no_other_group(project, slurm):

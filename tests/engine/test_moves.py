@@ -38,7 +38,8 @@ def test_a_node_moves_to_another_group_with_its_server_and_volumes(project):
     before = project.resources()["cpu-n1"]["id"]
     moved = {"moved_from": {"n1": "cpu"}}
     assert project.fails(*program("n1", moved_from={"n1": "cpus"}), saying="Did you mean cpu?") == []
-    assert project.fails(*program("n1", **moved, extra_volumes={}), saying="volume cpu-n1-data behind") == []
+    project.write(*program("n1", **moved, extra_volumes={}))
+    assert project.gated_review(status=1)["verdict"].startswith("1 volume attachment deleted")
     project.cloud.faults = {("update", "gpu-n1")}
     assert project.up(*program("n1", **moved, flavors={"n1": "large"}), status="failure") == []
     project.cloud.faults = set()
@@ -147,13 +148,14 @@ def test_a_new_member_does_not_inherit_the_record_of_one_whose_disk_had_the_same
     assert [entry for entry in disturbances(project.up()) if "n1" in entry["name"]] == []
 
 
-def test_a_move_out_of_a_half_renamed_component_may_not_forget_a_volume(project):
+def test_a_move_out_of_a_half_renamed_component_keeps_a_volume_that_it_forgets(project):
     project.up(group("a", ["n0", "n1"]))
     project.cloud.faults = {("update", "z-n0-data")}
     project.up(group("z", ["n0", "n1"], 20, WAS_A), flags=["--parallel=1"], status="failure")
     project.cloud.faults = set()
     forgetful = group("b", ["n1"], extra_volumes={}, moved_from={"n1": "a"})
-    assert disturbances(project.fails(group("z", ["n0"], 20, WAS_A), forgetful, saying="n1-data behind")) == []
+    done = disturbances(project.up(group("z", ["n0"], 20, WAS_A), forgetful, flags=["--refresh"]))
+    assert [entry["type"] for entry in done] == ["openstack:compute/volumeAttach:VolumeAttach"]
 
 
 @pytest.mark.parametrize(("kind", "machine"), [("GkeNodePool", raw_pool), ("BareMetalServer", raw_bare_metal)])

@@ -88,6 +88,9 @@ def test_a_roll_that_waits_holds_no_lock_and_can_be_watched_stopped_and_cancelle
     assert not operator.changing("roll", "c1", "--no-wait", "--yes", status=3)
     assert "a/c1 waits for a/c0, since at most 1 may be down" in project.output
 
+    (slurm.folder / "off").touch()
+    operator.changing("roll", "--cancel", status=2)
+    (slurm.folder / "off").unlink()
     assert not operator.changing("roll", "--cancel")
     assert (slurm.drained(), conditions(project), len(operator.waiting())) == ({}, {}, 3)
 
@@ -140,6 +143,20 @@ def test_a_forced_roll_with_commands_goes_on_from_where_it_stopped_and_prints_no
     assert list(operator.changing("roll", "a/*", "--force", "--yes").actions()) == ["a-c1"]
     calls = [line for line in (project.folder / "calls").read_text().splitlines() if not line.endswith("none")]
     assert calls == [f"{what} replace" for what in ("drain c0", "ready c0", "drain c1", "drain c1", "ready c1")]
+
+
+def test_a_forced_roll_replaces_each_member_once_and_its_notes_go_with_the_member(operator, project, slurm):
+    project.up(group(slurm, "image-1", NODES[:2], max_unavailable=2))
+    project.up(group(slurm, nodes=NODES[:2], max_unavailable=2))
+    slurm.set("a-c0", job=WEEK)
+    forced = ("roll", "a/*", "--force", "--no-wait", "--yes")
+    assert list(operator.changing(*forced, status=3).actions()) == ["a-c1"]
+    assert not operator.changing(*forced, status=3)
+
+    slurm.set("a-c0", job=None)
+    project.up(group(slurm, nodes=["c1"]))
+    project.up(group(slurm, nodes=NODES[:2]))
+    assert conditions(project) == {}
 
 
 def test_the_status_tells_what_a_refresh_and_the_health_checks_find(project, slurm):

@@ -102,7 +102,7 @@ def test_a_member_that_is_down_holds_up_its_own_group_and_no_other():
 def test_a_member_that_is_never_ready_stops_the_roll():
     fleet = Fleet(1, "abc")
     fleet.never_ready = {"a"}
-    with pytest.raises(RolloutError, match=r"stopped at a: it broke.*--cancel"):
+    with pytest.raises(RolloutError, match=r"stopped at a: it broke. Run the same command again"):
         fleet.roll()
     assert (fleet.batches, fleet.closed) == (["a"], {"a"})
 

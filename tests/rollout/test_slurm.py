@@ -79,6 +79,13 @@ def test_an_admins_drain_outlasts_an_invalid_registration(slurm, host):
     assert (slurm.log(), host.said) == ([], ["stays drained, as an admin left it"])
 
 
+def test_a_node_that_has_our_reason_is_resumed_whatever_it_was_before(slurm, host):
+    slurm.set("a", state="IDLE+DRAIN", reason=ROLL_REASON)
+    host.was_set_aside = True
+    assert ask(slurm, "restore", host, Effect.REPLACE, reason=ROLL_REASON)
+    assert slurm.drained() == {}
+
+
 def test_a_node_that_we_drained_and_another_has_drained_since_is_an_error(slurm, host):
     ask(slurm, "drain", host, Effect.REPLACE)
     slurm.set("a", reason="NHC: /home is not mounted")

@@ -219,7 +219,8 @@ class Fleet:
         deleted = (one for component in components for one in component.children if one.pending_replacement)
         unlinked = {urn for one in deleted if catalog.holds(one.type) == "neither" for urn in one.dependencies}
         for member in members:
-            member.is_drained, member.is_rolling = member.name in drained, member.name in rolling
+            member.is_drained = member.name in drained
+            member.is_rolling = member.name in rolling and member.component.record.drains
             member.activity, member.unfinished = activities.get(member.name), changing.get(member.name, "")
             member.is_unlinked = bool(member.machine and member.machine.urn in unlinked)
         for _, resource in state.interrupted:

@@ -9,14 +9,14 @@ from .fleet import Member
 
 class Condition(StrEnum):
     OK = "ok"
-    CHANGING = "changing"
     DRAINING = "draining"
-    DRAINED = "drained"
-    OUTDATED = "outdated"
-    UNHEALTHY = "unhealthy"
+    CHANGING = "changing"
     STOPPED = "stopped"
+    UNHEALTHY = "unhealthy"
+    OUTDATED = "outdated"
     MISSING = "missing"
     FAILED = "failed"
+    DRAINED = "drained"
     INTERRUPTED = "interrupted"
 
 

@@ -19,7 +19,7 @@ MAX_BATCH = 200
 LOCK_PAUSE_SECONDS = 15
 _TICK_SECONDS = 0.5
 _NEVER = float("-inf")
-_ADVICE = "To go on from there, run the roll again. To put what is drained back in service, run it with --cancel."
+_ADVICE = "Run the same command again to go on. `onchange status` shows what is still drained."
 
 
 class StackIsBusy(Exception):

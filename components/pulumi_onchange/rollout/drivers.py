@@ -9,7 +9,6 @@ from ..common.words import Effect
 from . import processes
 from .processes import Context, RolloutError
 
-BUSY_AFTER_SECONDS = 5
 SURVEY_SECONDS = 60
 """How long a member that was found up is believed to be, and the most that asking it may take."""
 _SURVEYED_AT_ONCE = 16
@@ -41,6 +40,8 @@ class Host:
     last_output: str = ""
     is_busy: bool = False
     """Whether its drain has found work to wait for."""
+    busy_after_seconds: float = 5
+    """A drain command that takes longer is taken to have found some."""
     was_set_aside: bool | None = None
     """Before we first drained it. None where that is not known."""
     component: str = ""
@@ -113,7 +114,7 @@ class Commands(DrainDriver):
         if not self.drain_command:
             return
         host.say("waits for its drain command")
-        slow = asyncio.get_running_loop().call_later(BUSY_AFTER_SECONDS, setattr, host, "is_busy", True)
+        slow = asyncio.get_running_loop().call_later(host.busy_after_seconds, setattr, host, "is_busy", True)
         try:
             status = await self._run(self.drain_command, host, effect)
         finally:

@@ -36,8 +36,6 @@ class _NoAnswerError(RolloutError):
 class Slurm(DrainDriver):
     def __init__(self, via: Sequence[str] = (), reason: str = UPDATE_REASON, context: Context = _HERE) -> None:
         self._via, self._reason, self._context = via, reason, context
-        # A roll takes over the drain of a stopped update, but no update takes over a roll's.
-        self._own_reasons = (reason, UPDATE_REASON)
         self._nodes, self._queue = Batched(self._show_nodes), Batched(self._show_queue)
         self._drain = Batched(partial(self._update, ["State=DRAIN", f"Reason={reason}"]))
         self._resume = Batched(partial(self._update, ["State=RESUME"]))
@@ -51,7 +49,12 @@ class Slurm(DrainDriver):
         return True
 
     async def drain(self, host: Host, effect: Effect) -> None:
-        awaited, pause = await self._try_to_drain(host), _FIRST_PAUSE
+        try:
+            awaited, pause = await self._try_to_drain(host), _FIRST_PAUSE
+        except _NoAnswerError as error:
+            if effect is Effect.DELETE:
+                raise RolloutError(f"{error}. To delete nodes undrained, first deploy without rollout.slurm") from None
+            raise
         while awaited:
             host.is_busy = True
             host.say(f"waits for {awaited}")
@@ -66,7 +69,7 @@ class Slurm(DrainDriver):
     async def _try_to_drain(self, host: Host) -> str | None:
         """Gives what there still is to wait for. A node that someone resumes meanwhile is drained again."""
         node = await self._node(host)
-        if host.was_set_aside is None or not node.is_closed:
+        if host.was_set_aside is None or not node.is_closed or node.is_ours:
             host.was_set_aside = node.is_set_aside
         # An admin's drain keeps its reason, which is how the node is known afterwards to be left alone.
         keeps_its_reason = host.was_set_aside or node.is_set_aside or (node.is_rebooting and node.is_closed)
@@ -85,6 +88,7 @@ class Slurm(DrainDriver):
             node = await self._node(host)
         except RolloutError:
             # The controller may be the very machine that is coming back.
+            host.say("waits for Slurm to answer")
             return False
         if node.is_set_aside and host.was_set_aside is False:
             host.was_set_aside = True
@@ -92,7 +96,7 @@ class Slurm(DrainDriver):
                 f"Slurm now has it drained for another reason, which is {node.reason!r}. When it is well, "
                 f"run `scontrol update NodeName={host.hostname} State=RESUME`"
             )
-        if node.is_set_aside or (host.was_set_aside and node.is_closed):
+        if node.is_set_aside or (host.was_set_aside and node.is_closed and not node.is_ours):
             host.was_set_aside = True
             host.say("stays drained, as an admin left it")
             return True
@@ -118,13 +122,13 @@ class Slurm(DrainDriver):
         except _UnknownNodeError:
             # It has been made, and not yet been added to slurm.conf.
             return Health.SET_ASIDE
-        if node.is_drained_for(ROLL_REASON, UPDATE_REASON):
+        if node.is_ours:
             return Health.ROLLING if node.is_drained_for(ROLL_REASON) else Health.DRAINED
         return Health.UP if node.is_up else Health.SET_ASIDE if node.is_set_aside else Health.DOWN
 
     async def was_left_drained(self, host: Host) -> bool:
         try:
-            return (await self._node(host)).is_drained_for(*self._own_reasons)
+            return (await self._node(host)).is_drained_for(self._reason)
         except RolloutError:
             # An update that disturbs nothing must not need the controller.
             return False

@@ -59,6 +59,10 @@ class Node(NamedTuple):
         is_passing = self.is_rebooting or "INVALID_REG" in self.states
         return "FUTURE" in self.states or (self.is_closed and not is_ours_or_slurms and not is_passing)
 
+    @property
+    def is_ours(self) -> bool:
+        return self.is_drained_for(UPDATE_REASON, ROLL_REASON)
+
     def is_drained_for(self, *reasons: str) -> bool:
         return self.is_closed and self.reason.startswith(reasons)
 

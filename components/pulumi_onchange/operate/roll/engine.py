@@ -21,7 +21,14 @@ def read_fleet(update: Update) -> Fleet:
     return Fleet.of(update.state(), update.settings.catalog, is_live=True)
 
 
-def check_own_update_has_ended(stack: str) -> None:
+def check_no_update_is_running(update: Update) -> None:
+    state = update.state()
+    _check_own_update_has_ended(state.stack)
+    if state.interrupted:
+        raise StackIsBusy(_BUSY)
+
+
+def _check_own_update_has_ended(stack: str) -> None:
     if any(is_running(int(pid)) for pid in notes.read(stack, notes.ROLL_UPDATE).values()):
         raise StackIsBusy("The last update of an earlier roll is still running.")
 
@@ -29,7 +36,7 @@ def check_own_update_has_ended(stack: str) -> None:
 def at_rest(update: Update, is_confirmed: bool = True) -> Fleet:
     """Raises StackIsBusy while the state shows an update, unless that is one of a roll's own which was killed."""
     state = update.state()
-    check_own_update_has_ended(state.stack)
+    _check_own_update_has_ended(state.stack)
     if was_stopped := bool(notes.read(state.stack, notes.ROLL_UPDATE)):
         # It may have ended only after the state was read.
         state = update.state()

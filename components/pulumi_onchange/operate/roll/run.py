@@ -21,11 +21,11 @@ from ...review.report import Report
 from ...review.wording import counted
 from ...rollout.controller import LOCK_PAUSE_SECONDS, Controller, RolledMember, StackIsBusy
 from ...rollout.drivers import Health
-from ...rollout.members import Phase
 from ...rollout.processes import RolloutError
+from ...rollout.slurm import Slurm
 from .. import choice, paces, pending
 from ..fleet import Fleet, Member
-from ..paces import Paced
+from ..paces import LastState, Paced
 from ..update import Refused, Update, ask, chunks
 from . import engine, plan
 from .display import Display
@@ -35,6 +35,8 @@ from .release import Program, Release
 from .stack import RolledStack, drains_of
 
 STILL_WAITING = 3
+_SLOW_DRAIN_SECONDS = 60
+"""For a member that is draining already, so that `--no-wait` gets past a drain command that is merely slow."""
 
 
 def roll(update: Update, names: Sequence[str], options: Options) -> int:
@@ -55,10 +57,10 @@ def cancel(update: Update, names: Sequence[str]) -> None:
     named = choice.members(fleet, names) if names else fleet.members
     try:
         with _only_roll_of(fleet.stack):
-            engine.check_own_update_has_ended(fleet.stack)
+            engine.check_no_update_is_running(update)
             asyncio.run(_Roll(update, fleet, Options()).cancel(named))
     except StackIsBusy as busy:
-        raise Refused(f"{busy} Stop it or let it end, and then cancel.") from None
+        raise Refused(f"{busy} Cancel once that has ended.") from None
 
 
 @contextmanager
@@ -111,25 +113,30 @@ class _Roll:
     async def of(self, named: Sequence[Member]) -> int:
         plans = self._reviewed(named)
         shown = {one.member.identity: (own, one) for own in plans for one in own.releases if own.changes_of(one)}
-        left_drained = await self._left_drained(named, of_updates=True)
+        drained = await self._drained(named, must_know=False)
         for identity, paced in self._paced.items():
-            if identity in shown or identity in left_drained:
-                self._add(paced, shown.get(identity), identity in left_drained)
+            if identity in shown or drained.get(identity) is Health.ROLLING:
+                self._add(paced, shown.get(identity), identity in drained)
         if shown and not self._options.is_confirmed:
             ask("Run this roll?")
-        for member in (one.member for own in plans for one in own.releases if one.is_forced):
+        noted = notes.read(self._fleet.stack, notes.FORCED)
+        for member in (one for one in named if self._options.force and one.name not in noted):
             notes.write(self._fleet.stack, notes.FORCED, member.name, member.id or "none")
         waiting = await self._control()
         if not waiting:
             self._forget_force(named)
         self._sum_up(waiting)
-        return STILL_WAITING if waiting else 0
+        # That update may still be running, and about to change them.
+        if by_an_update := [str(self._paced[one].member) for one in drained if one not in self._rolled]:
+            _say(f"An update has drained {listed(by_an_update)}. If it is no longer running, run it again.")
+        return STILL_WAITING if waiting or by_an_update else 0
 
     async def cancel(self, named: Sequence[Member]) -> None:
         self._forget_force(named)
         if any(one.component.record.has_hooks and one.identity not in self._paced for one in named):
             check_whole(self._preview)
-        drained = [self._paced[identity] for identity in await self._left_drained(named, of_updates=False)]
+        found = await self._drained(named, must_know=True)
+        drained = [self._paced[identity] for identity in found if found[identity] is Health.ROLLING]
         for paced in (one for one in drained if one.member.machine):
             self._add(paced, None, True)
         await self._control()
@@ -177,18 +184,24 @@ class _Roll:
         for member in named:
             notes.write(self._fleet.stack, notes.FORCED, member.name, None)
 
-    async def _left_drained(self, named: Sequence[Member], of_updates: bool) -> list[tuple[str, str]]:
-        """By the notes on this computer, and by Slurm, which knows of a roll that ran anywhere."""
+    async def _drained(self, named: Sequence[Member], must_know: bool) -> dict[tuple[str, str], Health]:
+        """ROLLING or DRAINED, by the notes on this computer and by Slurm, which knows of a roll that ran anywhere."""
 
-        async def is_drained(paced: Paced) -> bool:
-            member, host = paced.member, paced.scheduled.host
-            if member.is_rolling or (of_updates and member.is_drained):
-                return True
-            return any([await driver.was_left_drained(host) for driver in paced.scheduled.drivers])
+        async def found_for(paced: Paced) -> Health | None:
+            member, scheduled = paced.member, paced.scheduled
+            found = {LastState.of(member).found}
+            try:
+                found |= {await one.health(scheduled.host) for one in scheduled.drivers if isinstance(one, Slurm)}
+            except RolloutError as error:
+                # In a roll, the control node may be the very member that is to be mended.
+                if must_know:
+                    failure = scheduled.failure(error, "Then cancel again.")
+                    raise ToolError(paces.masked(str(failure), self._paces)) from None
+            return next((one for one in (Health.ROLLING, Health.DRAINED) if one in found), None)
 
         own = [self._paced[member.identity] for member in named if member.identity in self._paced]
-        answers = await asyncio.gather(*map(is_drained, own))
-        return [paced.member.identity for paced, answer in zip(own, answers, strict=True) if answer]
+        answers = await asyncio.gather(*map(found_for, own))
+        return {paced.member.identity: answer for paced, answer in zip(own, answers, strict=True) if answer}
 
     def _add(self, paced: Paced, shown: tuple[Targeted, Release] | None, is_drained: bool) -> None:
         member, drain = paced.member, self._drains.get(paced.member.name)
@@ -196,6 +209,7 @@ class _Roll:
         if is_drained:
             effect = effect or (drain.effect if drain else Effect.REPLACE)
             paced.scheduled.health = Health.ROLLING
+            paced.scheduled.host.busy_after_seconds = _SLOW_DRAIN_SECONDS
             paced.scheduled.host.was_set_aside = drain.was_set_aside if drain else None
         leader = paced.pace.leader if paced.pace.leader != paced.pace.component else None
         rolled = RolledMember(paced.scheduled, paced.shared, effect, bool(member.machine), bool(shown), leader)
@@ -220,7 +234,10 @@ class _Roll:
     def _sum_up(self, waiting: Sequence[RolledMember]) -> None:
         if self._rolled:
             _say(f"Done: {len(self._rolled) - len(waiting):,} of {counted(len(self._rolled), 'member')}.")
-        if drained := [one.member.host.label for one in waiting if one.member.phase is not Phase.IN_SERVICE]:
+        if waiting and time.time() >= self._options.until:
+            _say("The time that --until gives has passed.")
+        out = (one.member for one in waiting if one.member.is_out or one.member.health is Health.ROLLING)
+        if drained := [member.host.label for member in out]:
             _say(f"Left draining: {listed(drained)}. To put that back in service unchanged, add --cancel.")
         if waiting:
             _say(f"Still to change: {listed(one.member.host.label for one in waiting)}. To go on, run the roll again.")

@@ -51,7 +51,7 @@ class RolledStack:
             notes.write(self._name, notes.ROLLING, machine, None)
             notes.write(self._name, notes.DRAINED, machine, None)
             notes.write_activity(self._name, machine, None)
-        elif rolled.effect and rolled.phase is not Phase.IN_SERVICE:
+        elif rolled.effect and rolled.member.drains and rolled.phase is not Phase.IN_SERVICE:
             drain = json.dumps([rolled.effect, rolled.member.host.was_set_aside])
             notes.write(self._name, notes.ROLLING, machine, drain)
 

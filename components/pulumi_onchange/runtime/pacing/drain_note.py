@@ -28,6 +28,12 @@ class DrainNote(DrainDriver):
         for name in self.machines:
             progress.current().note(DRAINED, name, effect)
 
+    def forget_the_roll(self) -> None:
+        """Its note is of an earlier member of the same name."""
+        for name in progress.current().rolling.intersection(self.machines):
+            notes.write(engine.stack_name(), notes.ROLLING, name, None)
+            progress.current().rolling.discard(name)
+
     def show(self, activity: notes.Activity | None) -> None:
         for name in self.machines:
             notes.write_activity(engine.stack_name(), name, activity)

@@ -78,6 +78,7 @@ class _RolloutStrategy(LimitStrategy):
         self._drains = any(driver.drains for driver in self._drivers)
         if part and part.runs_jobs:
             part.cluster.drains.append(self._drain_all)
+            part.cluster.checks.append(self._check_all_are_drained)
         self._scheduled_members: dict[RegisteredMember, ScheduledMember] = {}
         self._progress = progress.current()
         _let_all_through(context)
@@ -97,6 +98,8 @@ class _RolloutStrategy(LimitStrategy):
         if _takes_turns(planned) and not pulumi.runtime.is_dry_run():
             for effect in {noted[name] for name in note.machines if name in noted}:
                 note.set(effect)
+        elif not pulumi.runtime.is_dry_run():
+            note.forget_the_roll()
         self._scheduled_members[member] = self._scheduled(
             key, note, hostname or recorded.hostname, address or recorded.address
         )
@@ -190,7 +193,8 @@ class _RolloutStrategy(LimitStrategy):
         scheduled.host.hostname, scheduled.host.address = planned.names()
         await self._answer_hooks(member)
         may_be_down = self._expected.get(member) in (ExpectedChange.DOWN, ExpectedChange.UNCHANGED)
-        if may_be_down and self._shared.was_left_unfinished:
+        needs_the_leader = self._follows and self._follows.leader_lacks_a_part
+        if may_be_down and self._shared.was_left_unfinished and not needs_the_leader:
             self._join(member)
         else:
             await self._leader_is_ready
@@ -286,16 +290,21 @@ class _RolloutStrategy(LimitStrategy):
             await self._budget.disturb(scheduled, Effect.REPLACE)
 
     async def _destroy(self, scheduled: ScheduledMember) -> None:
-        if self._part:
-            await asyncio.shield(self._part.cluster.jobs_have_ended)
-        if not (self._part and self._part.runs_jobs):
-            await self._budget.remove(scheduled)
+        if self._part and not await self._part.before_a_member_goes(self._context):
+            return
+        await self._budget.remove(scheduled)
 
     async def _drain_all(self) -> None:
         working = [one for member, one in self._scheduled_members.items() if _may_have_work(member.first)]
         for scheduled in working:
             scheduled.has_room = True
         await asyncio.gather(*map(self._budget.remove, working))
+
+    async def _check_all_are_drained(self) -> None:
+        """Someone may have resumed a node while the last job ran."""
+        gone = (one for one in self._scheduled_members.values() if one.effect is Effect.DELETE)
+        slurms = [driver for driver in self._drivers if isinstance(driver, Slurm)]
+        await asyncio.gather(*(slurm.drain(one.host, Effect.DELETE) for one in gone for slurm in slurms))
 
     def _watch_removals(self) -> None:
         members: dict[str, ScheduledMember] = {}
