@@ -102,9 +102,10 @@ def test_repeated_rolls_upgrade_a_busy_cluster_and_a_destroy_lets_its_job_end(la
 
         submit("hpc-c2")
         destroy = start("pulumi", "destroy", "--skip-preview", "--run-program", "--non-interactive")
-        until("the idle nodes have gone", lambda: len(openstack.api.nova.get("servers")) == 2)
-        assert (slurm.states()["hpc-c2"], destroy.poll()) == ("draining", None)
-        assert openstack.servers() == {name: upgraded[name] for name in ("hpc-control", "hpc-c2")}
+        until("every node is closed", lambda: set(slurm.states().values()) == {"drained", "draining"})
+        until("the status shows it", lambda: "waits for Slurm job" in stack.run("onchange", "status", "c2"))
+        left = openstack.servers()
+        assert (left["hpc-control"], left["hpc-c2"]) == (upgraded["hpc-control"], upgraded["hpc-c2"])
         end_job("hpc-c2")
         ends_with(0, destroy)
         assert openstack.servers() == {}

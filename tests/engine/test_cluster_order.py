@@ -35,9 +35,9 @@ def test_a_destroy_lets_the_jobs_end_first_and_can_be_run_again_without_the_cont
     command = ["pulumi", "destroy", "--skip-preview", "--run-program", "--continue-on-error"]
     destroy = subprocess.Popen(command, cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL)
     until("every node is draining", lambda: len(slurm.drained()) == 3)
-    assert "It waits for Slurm job 7" in project.run("onchange", "status", "c1")
-    for command in ("--cancel", "c1 --no-wait --yes"):
-        subprocess.run(["onchange", "roll", *command.split()], cwd=project.folder, env=project.env, check=False)
+    until("the status shows it", lambda: "It waits for Slurm job 7" in project.run("onchange", "status", "c1"))
+    for words in ("--cancel", "c1 --no-wait --yes"):
+        subprocess.run(["onchange", "roll", *words.split()], cwd=project.folder, env=project.env, check=False)
     assert [line for line in slurm.log() if line.startswith("resume")] == []
     assert {entry["name"].split("-")[2] for entry in project.journal()[len(before) :]} <= {"c0", "g0"}
     slurm.set("a-c1", job=None)

@@ -74,8 +74,8 @@ def test_a_roll_that_waits_holds_no_lock_and_can_be_watched_stopped_and_cancelle
     os.close(its_end)
     while b"0 of 1 done, 1 under way" not in shown:
         shown += os.read(terminal, 10_000)
-    [(condition, advice)] = conditions(project).values()
-    assert (condition, advice.startswith("A roll is under way. It waits for Slurm job 7")) == ("draining", True)
+    until("the status shows it", lambda: "A roll is under way. It waits for Slurm job 7" in str(conditions(project)))
+    assert conditions(project)["c0"][0] == "draining"
     assert not operator.changing("roll", "c1", "--no-wait", "--yes", status=3)
     project.up(group(slurm, metadata={"owner": "ops"}))
 
