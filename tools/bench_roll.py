@@ -71,7 +71,7 @@ def one_of_many(bench: Workbench) -> None:
         return timed(bench, "onchange", "roll", f"n{next(nodes)}", "--yes")
 
     compare(f"Roll of one member in {LARGE_STACK}, against `pulumi up`", LARGE_GOAL, roll, lambda: timed(bench, *_UP))
-    compare("The same, against `pulumi up --skip-preview`", None, roll, lambda: timed(bench, *_UP, "--skip-preview"))
+    compare("The same, against `--skip-preview`", LARGE_GOAL, roll, lambda: timed(bench, *_UP, "--skip-preview"))
 
 
 def main(wanted: list[str]) -> None:

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from ...common import requests
 from ...common.errors import ToolError
@@ -13,6 +15,9 @@ from ...pulumi_io import Step
 from ...review.acceptance import acceptance
 from ...review.grade.changes import Change
 from ...review.report import Report
+from ...rollout.controller import MAX_BATCH
+from .. import pending
+from ..fleet import Member
 from ..update import Refused, Update, check_rules
 from .release import Release, waiting
 
@@ -26,23 +31,17 @@ class Targeted:
     intents: Mapping[str, Intent]
     replaced: Collection[str] = ()
     """The URNs of the machines that Pulumi must be told to replace."""
+    guess: "Guess | None" = None
 
     def update(self, drained: Collection[str] = ()) -> Update:
-        forced = [release for release in self.releases if release.machine.urn in self.replaced]
-        request = {
-            "machines": sorted(release.member.name for release in self.releases),
-            "intents": self.intents,
-            "replaced": [release.member.name for release in forced],
-            "drained": list(drained),
-        }
-        return replace(self.base, env=requests.environment(requests.ROLL, request)).with_flags(
-            *(f"--target={urn}" for release in self.releases for urn in release.targets),
-            *(f"--replace={release.machine.urn}" for release in forced),
-        )
+        forced = {one.member.name: one.machine.urn for one in self.releases if one.machine.urn in self.replaced}
+        targets = {release.member.name: release.targets for release in self.releases}
+        return _targeting(self.base, targets, self.intents, forced, drained)
 
     @cached_property
     def report(self) -> Report:
-        return self.update().review()
+        update = self.update()
+        return self.guess.report.result() if self.guess and self.guess.update == update else update.review()
 
     def changes_of(self, release: Release) -> list[Change]:
         return [change for urn in release.targets for change in self._changes.get(urn, ())]
@@ -89,14 +88,53 @@ class Targeted:
         return any(one.effect in (Effect.REPLACE, Effect.CREATE) for one in self._changes.get(release.machine.urn, ()))
 
 
+class Guess(NamedTuple):
+    """The update that the state alone suggests. Its preview runs beside that of the whole program, and mostly fits."""
+
+    update: Update
+    report: Future[Report]
+
+    @classmethod
+    def start(
+        cls, pool: Executor, base: Update, members: Sequence[Member], intents: Mapping[str, Intent]
+    ) -> "Guess | None":
+        targets = {}
+        for member in (one for one in members if pending.of(one)):
+            assert member.stored
+            links = (one for one in member.parts if member.component.facts[one.type].kind in ("link", "action"))
+            targets[member.name] = [
+                member.stored.urn,
+                *(one.urn for one in links if member.stored.urn in one.dependencies),
+            ]
+        if not 0 < len(targets) <= MAX_BATCH:
+            return None
+        update = _targeting(base, targets, intents, {}, ())
+        return cls(update, pool.submit(update.review))
+
+
+def _targeting(
+    base: Update,
+    targets: Mapping[str, Sequence[str]],
+    intents: Mapping[str, Intent],
+    replaced: Mapping[str, str],
+    drained: Collection[str],
+) -> Update:
+    """`targets` and `replaced` have URNs by the resource name of each machine."""
+    request = {"machines": sorted(targets), "intents": intents, "replaced": list(replaced), "drained": list(drained)}
+    return replace(base, env=requests.environment(requests.ROLL, request)).with_flags(
+        *sorted(f"--target={urn}" for urns in targets.values() for urn in urns),
+        *(f"--replace={urn}" for urn in replaced.values()),
+    )
+
+
 def check_aspects(intents: Mapping[str, Intent], releases: Sequence[Release]) -> None:
     known = sorted({aspect for release in releases for aspect in release.facts.aspects})
     if unknown := sorted(intents.keys() - known):
         raise ToolError(f"--as names {listed(unknown)}, which these members lack. They have {listed(known)}.")
 
 
-def of(base: Update, releases: Sequence[Release], intents: Mapping[str, Intent]) -> Targeted:
-    plan = Targeted(base, releases, intents, {one.machine.urn for one in releases if one.is_forced})
+def of(base: Update, releases: Sequence[Release], intents: Mapping[str, Intent], guess: Guess | None) -> Targeted:
+    plan = Targeted(base, releases, intents, {one.machine.urn for one in releases if one.is_forced}, guess)
     still = waiting(plan.report)
     stuck = (
         one for one in releases if not plan.replaces(one) and one.needs_forcing(intents, still.get(_place(one), ()))

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -30,7 +31,7 @@ from ..update import Refused, Update, ask, chunks
 from . import engine, plan
 from .display import Display
 from .options import Options
-from .plan import Targeted
+from .plan import Guess, Targeted
 from .release import Program, Release
 from .stack import RolledStack, drains_of
 
@@ -44,9 +45,11 @@ def roll(update: Update, names: Sequence[str], options: Options) -> int:
     state = update.state()
     choice.members(Fleet.of(state, update.settings.catalog), names)
     try:
-        with _only_roll_of(state.stack):
+        with _only_roll_of(state.stack), ThreadPoolExecutor() as pool:
             fleet, named = _when_at_rest(lambda: _current(update, names, options), options)
-            return asyncio.run(_Roll(_ready_for(update, named), fleet, options).of(named))
+            update = _ready_for(update, named)
+            guess = Guess.start(pool, update, named, options.intents)
+            return asyncio.run(_Roll(update, fleet, options).of(named, guess))
     except StackIsBusy as busy:
         _say(str(busy))
         return STILL_WAITING
@@ -110,8 +113,8 @@ class _Roll:
         self._preview, self._paces = paces.preview(update)
         self._paced = {one.member.identity: one for one in paces.of(self._paces, fleet.members, self._say)}
 
-    async def of(self, named: Sequence[Member]) -> int:
-        plans = self._reviewed(named)
+    async def of(self, named: Sequence[Member], guess: Guess | None) -> int:
+        plans = self._reviewed(named, guess)
         shown = {one.member.identity: (own, one) for own in plans for one in own.releases if own.changes_of(one)}
         drained = await self._drained(named, must_know=False)
         for identity, paced in self._paced.items():
@@ -148,7 +151,7 @@ class _Roll:
                 f"{listed(missing)} cannot be put back without a machine. Roll it, or run `onchange apply`."
             )
 
-    def _reviewed(self, named: Sequence[Member]) -> list[Targeted]:
+    def _reviewed(self, named: Sequence[Member], guess: Guess | None) -> list[Targeted]:
         unrolled = Report.of(self._preview, self._update.settings.catalog)
         # Even a targeted update rewrites each component's record, from which a later one would drain those members.
         if shrinking := [one.name for one in unrolled.outages if one.removed and one.rollout and one.rollout.drains]:
@@ -161,7 +164,7 @@ class _Roll:
         if idle := [str(release.member) for release in releases if not _has_work(release)]:
             _say(f"Nothing is deferred on {listed(idle)}.")
         working = list(filter(_has_work, releases))
-        plans = [plan.of(self._update, some, intents) for some in chunks(working, _urns_on_the_command_line)]
+        plans = [plan.of(self._update, some, intents, guess) for some in chunks(working, _urns_on_the_command_line)]
         for own in plans:
             # The review would offer its flags for `pulumi up`, which releases nothing.
             formats.show([replace(own.report, preview=replace(own.report.preview, flags=[]))], formats.Format.TEXT)

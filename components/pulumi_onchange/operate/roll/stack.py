@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...common import notes
 from ...common.errors import ToolError
@@ -122,7 +122,8 @@ class RolledStack:
 
     def _targeted(self, batch: Sequence[RolledMember]) -> Targeted:
         plans, releases = [self._shown[one][0] for one in batch], [self._shown[one][1] for one in batch]
-        return replace(plans[0], releases=releases, replaced={urn for one in plans for urn in one.replaced})
+        replaced = {urn for one in plans for urn in one.replaced}
+        return Targeted(plans[0].base, releases, plans[0].intents, replaced)
 
 
 def _fingerprint(member: Member) -> object:
