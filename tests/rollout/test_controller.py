@@ -8,6 +8,7 @@ import pytest
 from pulumi_onchange import Effect
 from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.operate.roll.options import deadline_in
+from pulumi_onchange.operate.update import chunks
 from pulumi_onchange.rollout import controller
 from pulumi_onchange.rollout.controller import Controller, RolledMember, SharedLimit, StackIsBusy
 from pulumi_onchange.rollout.drivers import DrainDriver, Health, Host
@@ -86,6 +87,17 @@ def test_a_roll_that_waits_ends_when_the_last_job_does():
         assert (await rolling, fleet.batches[-1], fleet.closed) == ([], "a", set())
 
     asyncio.run(scenario())
+
+
+def test_thousands_go_in_updates_that_fit_a_command_line():
+    names = [f"c{index}" for index in range(3000)]
+    fleet = Fleet(500, names)
+    assert (fleet.roll(), "".join(fleet.batches)) == ("", "".join(names))
+    assert (max(batch.count("c") for batch in fleet.batches), fleet.most_closed) == (controller.MAX_BATCH, 500)
+
+    parts = list(chunks(names, lambda name: [name.rjust(200)] * 2))
+    assert [name for part in parts for name in part] == names
+    assert max(map(len, parts)) * 400 < 256 * 1024
 
 
 def test_the_leader_goes_first_and_alone():

@@ -143,12 +143,12 @@ def of(base: Update, releases: Sequence[Release], intents: Mapping[str, Intent],
         plan = replace(plan, replaced={*plan.replaced, *forced})
     # The engine deletes what cannot outlive a machine, such as a program's own attachment, but remakes only a target.
     if along := [change.urn for change in plan.others if not (change.is_machine or change.holds_data)]:
-        plan = replace(plan, releases=[_with_dependents(release, along, plan) for release in releases])
+        needs = {step.urn: step.old.dependencies for step in plan.report.preview.steps if step.old}
+        plan = replace(plan, releases=[_with_dependents(release, along, needs) for release in releases])
     return plan
 
 
-def _with_dependents(release: Release, urns: Sequence[str], plan: Targeted) -> Release:
-    needs = {step.urn: step.old.dependencies for step in plan.report.preview.steps if step.old}
+def _with_dependents(release: Release, urns: Sequence[str], needs: Mapping[str, Sequence[str]]) -> Release:
     targets = list(release.targets)
     while more := [urn for urn in urns if urn not in targets and not {*targets}.isdisjoint(needs.get(urn, ()))]:
         targets += more
