@@ -27,11 +27,14 @@ def cluster(slurm, image="image-1", gpu="small", **more):
     )
 
 
-def test_a_destroy_lets_the_jobs_end_first_and_can_be_run_again_without_the_controller(project, slurm):
+@pytest.mark.parametrize(
+    ("fault", "control"), [("a-cpu-c0-net", ["create", "delete"]), ("a-control-control", ["create"])]
+)
+def test_a_destroy_lets_the_jobs_end_first_and_can_be_run_again_without_the_controller(project, slurm, fault, control):
     project.up(cluster(slurm))
     before = project.journal()
     slurm.set("a-c1", job=3600)
-    project.cloud.faults = {("delete", "a-cpu-c0-net")}
+    project.cloud.faults = {("delete", fault)}
     command = ["pulumi", "destroy", "--skip-preview", "--run-program", "--continue-on-error"]
     destroy = subprocess.Popen(command, cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL)
     until("every node is draining", lambda: len(slurm.drained()) == 3)
@@ -42,13 +45,28 @@ def test_a_destroy_lets_the_jobs_end_first_and_can_be_run_again_without_the_cont
     assert {entry["name"].split("-")[2] for entry in project.journal()[len(before) :]} <= {"c0", "g0"}
     slurm.set("a-c1", job=None)
     assert destroy.wait()
-    assert project.journal().of("a-control-control") == ["create", "delete"]
+    assert project.journal().of("a-control-control") == control
 
     (slurm.folder / "off").touch()
     project.cloud.faults = set()
     project.pulumi(*command[1:4], timeout=120)
     with project.cloud.store.transaction():
         assert sorted(record.name for record in project.cloud.store.everything()) == ["a-home", "a-state"]
+
+
+@pytest.mark.parametrize("kind", ["slurm", "silent slurm", "command"])
+def test_a_control_node_that_lacks_a_volume_is_no_reason_to_skip_the_drain(project, slurm, kind):
+    rollout = {"drain": ["false"]} if kind == "command" else {"slurm": {"via": slurm.via}, "timeout_seconds": 2}
+    args = {"compute": {"cpu": {"nodes": ["c0"], "flavor": "small"}}, "rollout": rollout}
+    project.up(component("SlurmCluster", **args, home_volume_provisioning="none"))
+    before = project.journal()
+    slurm.set("a-c0", job=3600)
+    if kind == "silent slurm":
+        (slurm.folder / "off").touch()
+    project.write(component("SlurmCluster", **args))
+    command = ["pulumi", "destroy", "--skip-preview", "--run-program"]
+    destroy = subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True, check=False)
+    assert ("stopped at c0" in destroy.stdout, project.journal()) == (True, before)
 
 
 @pytest.mark.parametrize(("name", "drained"), [("a-cpu-c0", ["a-c0"]), ("a-front-l0", [])])

@@ -159,6 +159,52 @@ def test_a_forced_roll_replaces_each_member_once_and_its_notes_go_with_the_membe
     assert conditions(project) == {}
 
 
+def test_a_forced_roll_that_is_run_again_spares_what_it_has_changed(operator, project, slurm):
+    for flavor in ("small", "large"):
+        project.up(
+            group(slurm, max_unavailable=3, flavor="small", flavors={"c1": flavor}, on_change={"flavor": "ignore"})
+        )
+    slurm.set("a-c0", job=WEEK)
+    forced = ("roll", "a/*", "--force", "--no-wait", "--yes")
+    assert operator.changing(*forced, status=3).actions() == {"a-c1": ["restart"], "a-c2": ["delete", "create"]}
+
+    slurm.set("a-c0", job=None)
+    notes_of_an_update = f"from {notes.__name__} import *; write('project/dev', DRAINED, 'a-c2', 'replace')"
+    project.run(sys.executable, "-c", notes_of_an_update)
+    assert list(operator.changing(*forced, status=3).actions()) == ["a-c0"]
+    assert "An update has drained a/c2" in project.output
+    project.up()
+    assert not operator.changing(*forced)
+
+
+def test_a_roll_whose_health_check_failed_checks_again(operator, project, slurm):
+    rollout = {"ready": ["sh", "-c", "[ $ONCHANGE_EFFECT = none ] || [ -e mended ]"], "timeout_seconds": 2}
+    for image in ("image-1", "image-2"):
+        project.up(group(slurm, image, ["c0"], rollout=rollout))
+    assert list(operator.changing("roll", "c0", "--yes", status=2).actions()) == ["a-c0"]
+    assert conditions(project)["c0"][0] == "failed"
+    assert not operator.changing("roll", "c0", "--yes", status=2)
+
+    (project.folder / "mended").touch()
+    assert not operator.changing("roll", "c0", "--yes")
+    assert conditions(project) == {}
+
+
+def test_a_rolls_drain_is_not_cancelled_under_a_destroy(operator, project, slurm):
+    for image in ("image-1", "image-2"):
+        project.up(group(slurm, image, ["c0"]))
+    slurm.set("a-c0", job=WEEK)
+    assert not operator.changing("roll", "c0", "--no-wait", "--yes", status=3)
+    command = ["pulumi", "destroy", "--skip-preview", "--run-program"]
+    destroy = subprocess.Popen(command, cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL)
+    try:
+        until("the destroy waits", lambda: "An update is under way" in project.run("onchange", "status", "c0"))
+        assert not operator.changing("roll", "--cancel", status=1)
+    finally:
+        slurm.set("a-c0", job=None)
+    assert (destroy.wait(), slurm.log()) == (0, ["drain a-c0"])
+
+
 def test_the_status_tells_what_a_refresh_and_the_health_checks_find(project, slurm):
     def program(**more):
         return group(slurm, nodes=[*NODES, "c3", "c4"], on_change={"image": "in_place"}, **more)

@@ -220,7 +220,7 @@ class Fleet:
         unlinked = {urn for one in deleted if catalog.holds(one.type) == "neither" for urn in one.dependencies}
         for member in members:
             member.is_drained = member.name in drained
-            member.is_rolling = member.name in rolling and member.component.record.drains
+            member.is_rolling = member.name in rolling and member.component.record.has_hooks
             member.activity, member.unfinished = activities.get(member.name), changing.get(member.name, "")
             member.is_unlinked = bool(member.machine and member.machine.urn in unlinked)
         for _, resource in state.interrupted:

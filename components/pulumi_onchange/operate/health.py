@@ -34,6 +34,7 @@ LEFT_BY_A_ROLL = Health(
 LEFT_BY_AN_UPDATE = Health(
     Condition.DRAINED, "The last update drained it, and then stopped. The next puts it back in service."
 )
+_LEFT_UNCHECKED = Health(Condition.FAILED, "A roll stopped before it found this member ready. Run the roll again.")
 _STOPPED = Health(Condition.STOPPED, "Its machine is powered off. Start it in the cloud.")
 _MISSING = Health(
     Condition.MISSING, "It has no machine. Fix whatever stopped the last update, and run `onchange apply`."
@@ -78,7 +79,7 @@ def of(member: Member) -> Health:
     if found is not OK and not (member.is_rolling and found is LEFT_BY_AN_UPDATE):
         return found
     if member.is_rolling:
-        return LEFT_BY_A_ROLL
+        return LEFT_BY_A_ROLL if member.component.record.drains else _LEFT_UNCHECKED
     if member.unfinished:
         advice = f"An update set out to change its {member.unfinished}, and did not finish. Run `onchange apply`."
         return Health(Condition.FAILED, advice)

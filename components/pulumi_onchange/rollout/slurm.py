@@ -126,6 +126,13 @@ class Slurm(DrainDriver):
             return Health.ROLLING if node.is_drained_for(ROLL_REASON) else Health.DRAINED
         return Health.UP if node.is_up else Health.SET_ASIDE if node.is_set_aside else Health.DOWN
 
+    async def answers(self, host: Host) -> bool:
+        try:
+            await self._ask(self._nodes, host)
+        except _NoAnswerError:
+            return False
+        return True
+
     async def was_left_drained(self, host: Host) -> bool:
         try:
             return (await self._node(host)).is_drained_for(self._reason)

@@ -35,6 +35,10 @@ class Cluster:
         children = (planned for member in self.groups[0].first.members for planned in member.children)
         return any(not one.deployed for one in children if one.is_machine or one.facts.attaches_volume)
 
+    @property
+    def leader_is_gone(self) -> bool:
+        return not any(member.machine.deployed for member in self.groups[0].first.members)
+
     async def leader_is_whole(self) -> bool:
         """A destroy that is run again makes nothing, so what the first one deleted has no id."""
         resources = self.groups[0].resources.values() if self.leader_lacks_a_part else ()
@@ -45,9 +49,8 @@ class Cluster:
         """Asking for it closes the whole cluster to new jobs at once."""
 
         async def drain() -> None:
-            if await self.leader_is_whole():
-                await asyncio.gather(*(drain_group() for drain_group in self.drains))
-                await asyncio.gather(*(check() for check in self.checks))
+            await asyncio.gather(*(drain_group() for drain_group in self.drains))
+            await asyncio.gather(*(check() for check in self.checks))
 
         return quietly(drain())
 
@@ -60,8 +63,8 @@ class Part(NamedTuple):
     """The limit that it shares with other groups, where it has no rollout to name that in."""
     runs_jobs: bool
 
-    async def before_a_member_goes(self, group: RegistrationContext) -> bool:
-        """In a destroy. Gives whether the member can still be drained itself.
+    async def before_a_member_goes(self, group: RegistrationContext) -> None:
+        """In a destroy.
 
         A program is not told of `--target`, so a login node goes by whether any other kind of member is going too.
         """
@@ -69,9 +72,8 @@ class Part(NamedTuple):
         if self.runs_jobs or group is cluster.groups[0]:
             cluster.is_losing_capacity.set()
         if self.runs_jobs:
-            return await cluster.leader_is_whole()
+            return
         with suppress(TimeoutError):
             await asyncio.wait_for(cluster.is_losing_capacity.wait(), _OTHER_HOOKS_SECONDS)
         if cluster.is_losing_capacity.is_set():
             await asyncio.shield(cluster.jobs_have_ended)
-        return True

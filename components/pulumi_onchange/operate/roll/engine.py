@@ -24,7 +24,8 @@ def read_fleet(update: Update) -> Fleet:
 def check_no_update_is_running(update: Update) -> None:
     state = update.state()
     _check_own_update_has_ended(state.stack)
-    if state.interrupted:
+    # An update that waits in a hook may have no operation in the state.
+    if state.interrupted or notes.read_activities(state.stack):
         raise StackIsBusy(_BUSY)
 
 

@@ -122,17 +122,18 @@ class _Roll:
                 self._add(paced, shown.get(identity), identity in drained)
         if shown and not self._options.is_confirmed:
             ask("Run this roll?")
-        noted = notes.read(self._fleet.stack, notes.FORCED)
-        for member in (one for one in named if self._options.force and one.name not in noted):
-            notes.write(self._fleet.stack, notes.FORCED, member.name, member.id or "none")
+        if self._options.force:
+            self._note_force(named, [release.member for _, release in shown.values() if release.is_forced])
         waiting = await self._control()
-        if not waiting:
-            self._forget_force(named)
         self._sum_up(waiting)
         # That update may still be running, and about to change them.
-        if by_an_update := [str(self._paced[one].member) for one in drained if one not in self._rolled]:
+        left_alone = [self._paced[one].member for one in drained if one not in self._rolled]
+        if by_an_update := [str(self._paced[one].member) for one in await self._drained(left_alone, must_know=False)]:
             _say(f"An update has drained {listed(by_an_update)}. If it is no longer running, run it again.")
-        return STILL_WAITING if waiting or by_an_update else 0
+        if waiting or by_an_update:
+            return STILL_WAITING
+        self._forget_force(named)
+        return 0
 
     async def cancel(self, named: Sequence[Member]) -> None:
         self._forget_force(named)
@@ -182,6 +183,12 @@ class _Roll:
         old = notes.read(self._fleet.stack, notes.FORCED)
         forced = (old.get(one.member.name, one.member.id) == one.member.id and not one.waiting for one in releases)
         return [replace(one, is_forced=is_forced) for one, is_forced in zip(releases, forced, strict=True)]
+
+    def _note_force(self, named: Sequence[Member], forced: Sequence[Member]) -> None:
+        """A member whose deferred change is made in place keeps its id, and must not be forced by the next run."""
+        noted, ids = notes.read(self._fleet.stack, notes.FORCED), {member.name: member.id for member in forced}
+        for member in (one for one in named if one.name not in noted):
+            notes.write(self._fleet.stack, notes.FORCED, member.name, ids.get(member.name) or "none")
 
     def _forget_force(self, named: Sequence[Member]) -> None:
         for member in named:

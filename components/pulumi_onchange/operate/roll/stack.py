@@ -51,7 +51,7 @@ class RolledStack:
             notes.write(self._name, notes.ROLLING, machine, None)
             notes.write(self._name, notes.DRAINED, machine, None)
             notes.write_activity(self._name, machine, None)
-        elif rolled.effect and rolled.member.drains and rolled.phase is not Phase.IN_SERVICE:
+        elif rolled.effect and _must_be_restored(rolled):
             drain = json.dumps([rolled.effect, rolled.member.host.was_set_aside])
             notes.write(self._name, notes.ROLLING, machine, drain)
 
@@ -124,6 +124,13 @@ class RolledStack:
         plans, releases = [self._shown[one][0] for one in batch], [self._shown[one][1] for one in batch]
         replaced = {urn for one in plans for urn in one.replaced}
         return Targeted(plans[0].base, releases, plans[0].intents, replaced)
+
+
+def _must_be_restored(rolled: RolledMember) -> bool:
+    """A member that has a health check and no drain is in service until its change begins."""
+    if rolled.member.drains:
+        return rolled.phase is not Phase.IN_SERVICE
+    return rolled.phase is Phase.CHANGING and any(driver.checks for driver in rolled.member.drivers)
 
 
 def _fingerprint(member: Member) -> object:

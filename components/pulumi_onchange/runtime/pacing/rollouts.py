@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import cast
 
 import pulumi
@@ -290,11 +290,35 @@ class _RolloutStrategy(LimitStrategy):
             await self._budget.disturb(scheduled, Effect.REPLACE)
 
     async def _destroy(self, scheduled: ScheduledMember) -> None:
-        if self._part and not await self._part.before_a_member_goes(self._context):
-            return
-        await self._budget.remove(scheduled)
+        if self._part:
+            await self._part.before_a_member_goes(self._context)
+        if not await asyncio.shield(self._is_past_draining):
+            await self._budget.remove(scheduled)
+
+    @cached_property
+    def _is_past_draining(self) -> asyncio.Future[bool]:
+        """Whether an earlier destroy has taken away what the group is drained through.
+
+        That the control node lacks a volume does not show it: the program may have gained one since its last update.
+        """
+
+        async def find_out() -> bool:
+            if not (self._part and self._part.runs_jobs) or await self._part.cluster.leader_is_whole():
+                return False
+            working = {member: one for member, one in self._scheduled_members.items() if _may_have_work(member.first)}
+            slurm = next((driver for driver in self._drivers if isinstance(driver, Slurm)), None)
+            if not (slurm and working):
+                return self._part.cluster.leader_is_gone
+            noted = self._prior.stack.noted(notes.DRAINED)
+            were_drained = all(noted.get(member.first.machine.child.name) == Effect.DELETE for member in working)
+            answers = await slurm.answers(next(iter(working.values())).host)
+            return not answers and (were_drained or self._part.cluster.leader_is_gone)
+
+        return quietly(find_out())
 
     async def _drain_all(self) -> None:
+        if await asyncio.shield(self._is_past_draining):
+            return
         working = [one for member, one in self._scheduled_members.items() if _may_have_work(member.first)]
         for scheduled in working:
             scheduled.has_room = True
