@@ -27,8 +27,9 @@ def test_a_roll_stops_at_a_failed_build_and_a_killed_engine_and_then_finishes(tr
         assert (foretold.get("roll-0"), foretold["roll-1"], foretold["roll-2"]) == (None, "replace", "replace")
         assert trial.up(PACK, fails=True).effects == {"roll-1": "replace"}
 
+    broken = cloud.servers()["roll-1"]
     with cloud.slow_build("roll-1"), trial.stack.update_to_be_killed():
-        until("the cloud has accepted roll-1", lambda: "roll-1" in cloud.servers())
+        until("the cloud has accepted a new roll-1", lambda: cloud.servers().get("roll-1", broken).id != broken.id)
 
     trial.stack.run("onchange", "apply", "--yes", "--no-gate")
     assert "Pulumi lost track of the server roll-1" in trial.stack.output
