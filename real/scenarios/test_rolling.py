@@ -25,9 +25,10 @@ def test_a_roll_stops_at_a_failed_build_and_a_killed_engine_and_then_finishes(tr
 
         foretold = {change["name"]: change["effect"] for change in trial.review()["changes"]}
         assert (foretold.get("roll-0"), foretold["roll-1"], foretold["roll-2"]) == (None, "replace", "replace")
-        assert trial.up(PACK, fails=True).effects == {"roll-1": "replace"}
+        retried = trial.up(PACK, fails=True)
+        assert retried.effects == {"roll-1": "replace"}
 
-    broken = cloud.servers()["roll-1"]
+    broken = retried.after["roll-1"]
     with cloud.slow_build("roll-1"), trial.stack.update_to_be_killed():
         until("the cloud has accepted a new roll-1", lambda: cloud.servers().get("roll-1", broken).id != broken.id)
 
