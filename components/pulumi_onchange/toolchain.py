@@ -33,8 +33,8 @@ def cached(name: str, build: Callable[[Path], None]) -> Path:
     return folder
 
 
-def conda_prefix(*packages: str) -> Path:
-    """Installs self-contained programs, given as `name=version`, without their conda dependencies."""
+def conda_prefix(*packages: str, with_dependencies: bool = False) -> Path:
+    """Installs programs, given as `name=version`. Most are self-contained, and need none of their dependencies."""
 
     def install(prefix: Path) -> None:
         import asyncio
@@ -53,7 +53,7 @@ def conda_prefix(*packages: str) -> Path:
         async def fetch() -> None:
             system = rattler.VirtualPackage.detect()
             records = await rattler.solve(["conda-forge"], packages, virtual_packages=system)
-            await rattler.install([r for r in records if r.name.normalized in names], prefix)
+            await rattler.install([r for r in records if with_dependencies or r.name.normalized in names], prefix)
 
         asyncio.run(fetch())
 

@@ -58,9 +58,9 @@ def test_it_sums_up_by_rule_and_by_stack(audit, fleet):
         ["ignore-path-not-portable", 1, 0, 1, 0],
     ]
     assert [list(row.values()) for row in report["stacks"]] == [
-        ["shop/prod", "2.json", 3, 2, 0, 1],
-        ["shop/dev", "1.json", 1, 0, 1, 0],
-        ["shop/test", "0.json", 1, 0, 0, 0],
+        ["shop/prod", "2.json", 3, 2, 0, 1, False],
+        ["shop/dev", "1.json", 1, 0, 1, 0, False],
+        ["shop/test", "0.json", 1, 0, 0, 0, False],
     ]
     assert [list(violation) for violation in report["violations"]] == [["rule", "urn", "level", "message"]] * 3
     assert [(found["reason"], found["expires"]) for found in report["waived"]] == [("Retired | soon", "2999-01-01")]
@@ -80,7 +80,7 @@ def test_sarif_places_each_finding_in_its_states_file(audit, fleet):
     assert places == [("warning", "1.json"), ("error", "2.json"), ("error", "2.json"), ("note", "2.json")]
 
 
-def test_what_a_state_does_not_record_blocks_nothing_and_is_said(audit):
+def test_what_a_state_does_not_record_is_no_pass(audit):
     named = resource("s", "named", inputs={"name": "named"})
     state = [
         named,
@@ -90,11 +90,59 @@ def test_what_a_state_does_not_record_blocks_nothing_and_is_said(audit):
         resource("s", "read", external=True),
         resource("s", "replaced", delete=True),
     ]
-    report = audit(state, [], status=0)
+    report = audit(state, [], status=3)
     [violation] = report["violations"]
     assert violation["message"].startswith("ported:")
     assert "does not record delete_before_replace" in violation["message"]
-    assert "A secret hides what some rules read in 1 resource" in report["caveats"][0]
+    assert "A secret hides what some rules read in 1 resource" in report["caveats"][1]
+    assert report["verdict"] == "The pack may block 1 of 2 stacks: 1 policy warning"
+    assert [row["may_be_blocked"] for row in report["stacks"]] == [True, False]
+    assert audit(state[3:], status=3)["verdict"] == "The pack may block 1 of 1 stack: secrets hide some inputs"
+    both = audit(state, [resource("t", "web")], flags=[], status=1)
+    assert "would block 1 of 2 stacks, and may block 1 more" in both
+    assert "preview these stacks under the pack: shop/s." in both
+
+
+def test_nothing_is_in_doubt_where_the_rule_could_not_block(audit, tmp_path):
+    ported = resource("s", "ported", inputs={"networks": [{"port": "p"}]})
+    waived = {"replacement-collides": {"waivers": [{"resource": "ported", "reason": "It deletes first."}]}}
+    for config in (
+        waived,
+        {"all": "advisory"},
+        with_exception(policies=["replacement-collides"], targets=[ported["urn"]]),
+    ):
+        (tmp_path / "policy.json").write_text(json.dumps(config))
+        audit([ported], flags=["--policy-pack-config=policy.json"], status=0)
+
+
+def test_the_stack_and_its_providers_are_not_counted_as_resources(audit):
+    own = [resource("s", "s", "pulumi:pulumi:Stack", custom=False), resource("s", "default", "pulumi:providers:gcp")]
+    assert audit([*own, resource("s", "web")], status=1)["stacks"][0]["resources"] == 1
+
+
+def with_exception(name="EXC-1", reason="Known.", **match):
+    match = {"policies": ["disk-wipe-needs-intent"], "targets": [resource("s", "web")["urn"]]} | match
+    return {"version": 2, "exceptions": {name: {"reason": reason, "match": [match]}}}
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        (with_exception(name="an id"), "needs an id"),
+        (with_exception(reason=" "), "EXC-1 needs a reason"),
+        (with_exception(policies=["all"]), "Name each rule"),
+        (with_exception(policies=[]), "policies must be a list"),
+        (with_exception(targets=["web"]), "whole URNs"),
+        (with_exception() | {"exceptions": {"EXC-1": {"reason": "r"}}}, "match must list"),
+        (with_exception() | {"exceptions": []}, "must be an object"),
+        (with_exception() | {"version": 3}, "reads version 2"),
+        ({"exceptions": with_exception()["exceptions"]}, 'only beside "version": 2'),
+    ],
+)
+def test_an_exception_that_pulumi_would_not_apply_is_refused(audit, tmp_path, config, words):
+    (tmp_path / "policy.json").write_text(json.dumps(config))
+    flags = ["--format=json", "--policy-pack-config=policy.json"]
+    assert words in audit([resource("s", "web")], flags=flags, status=2)["error"]
 
 
 def test_an_option_with_no_stamp_fails_as_it_would_under_the_pack(audit):

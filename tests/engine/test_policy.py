@@ -7,7 +7,10 @@ from datetime import date, timedelta
 import pytest
 
 from pulumi_onchange.policy.rules import RULES
+from pulumi_onchange.pulumi_io import events
 from tests.samples import (
+    EXAMPLES,
+    ROOT,
     Code,
     component,
     raw,
@@ -27,6 +30,22 @@ SCRIPT = {"metadata": {"startup-script": "date"}}
 FILES = [{"file": "/etc/motd", "content": "hello"}]
 LIMITS = {"min_node_count": 1, "max_node_count": 3}
 DEMAND = {"required-intent": {"require": [{"stacks": "d*", "types": "ibm:*", "aspect": "profile", "intent": "ignore"}]}}
+
+ODD_VALUES = """
+deep = "leaf"
+for _ in range(60):
+    deep = {"a": deep}
+odd = {
+    "resource": pulumi.ComponentResource("my:index:Other", "other"),
+    "hidden": pulumi.Output.secret([None, later("value")]),
+    "deep": deep,
+}
+pulumi.CustomResource("gcp:made/up:Up", "odd", odd, pulumi.ResourceOptions(ignore_changes=list(odd)))
+# Python's SDK cannot read an empty file back, so these go to a resource that does not repeat its inputs.
+empty = pulumi.StringAsset("")
+files = {"file": empty, "archive": pulumi.AssetArchive({}), "nested": pulumi.AssetArchive({"empty": empty})}
+pulumi.ComponentResource("my:index:Files", "files", files, pulumi.ResourceOptions(ignore_changes=list(files)))
+"""
 
 
 def ignoring(*paths, **more):
@@ -258,10 +277,12 @@ def under_pack(project, config, status):
     return project.review("--policy-pack", project.pack, "--policy-pack-config", "config.json", status=status)
 
 
-def test_each_rule_stops_its_failing_stack(project):
+def check_each_rule_stops_its_failing_stack(project):
+    """tests/release/test_publish.py also runs this, on the published archive and the oldest Python."""
     assert {case[0] for case in CASES} == {rule.name for rule in RULES}
     project.write(ATTEST, *(failing(f"case{index}") for index, (_, failing, _, _) in enumerate(CASES)))
-    violations = under_pack(project, DEMAND, status=1)["violations"]
+    waiver = {"resource": "none", "reason": "To read a date.", "expires": "2030-01-31"}
+    violations = under_pack(project, DEMAND | {"cloud-owned-value": {"waivers": [waiver]}}, status=1)["violations"]
     for index, (rule, _, words, _) in enumerate(CASES):
         own = [v for v in violations if re.search(rf"::case{index}\b", v["urn"])]
         assert {v["rule"] for v in own} == {rule}, (index, own)
@@ -270,6 +291,10 @@ def test_each_rule_stops_its_failing_stack(project):
         assert own[0]["level"] == next(own.level for own in RULES if own.name == rule)
         assert f"docs/reference/rules.md#{rule} " in own[0]["message"]
     assert "hunter2" not in project.output
+
+
+def test_each_rule_stops_its_failing_stack(project):
+    check_each_rule_stops_its_failing_stack(project)
 
 
 @pytest.mark.parametrize(("level", "status"), [("mandatory", 1), ("advisory", 0)])
@@ -285,6 +310,11 @@ def test_a_pack_that_is_set_to_advisory_blocks_nothing_and_a_name_that_is_no_rul
 def test_each_rule_passes_its_mended_stack(project):
     project.write(ATTEST, *(passing(f"case{index}") for index, (*_, passing) in enumerate(CASES)))
     assert under_pack(project, DEMAND, status=0)["violations"] == []
+
+
+def test_no_kind_of_value_stops_the_pack(project):
+    project.write(ODD_VALUES)
+    assert [found["rule"] for found in under_pack(project, {}, status=0)["violations"]] == ["options-on-component"]
 
 
 def test_the_pack_stops_an_update_before_the_change_and_fails_closed_without_a_stamp(project):
@@ -405,7 +435,13 @@ def test_the_pack_reads_the_onchange_yaml_of_the_project_that_pulumi_runs_in(pro
     assert project.fails(saying="catalogs names lost.json", flags=flags) == []
 
 
-def test_an_audit_of_the_state_finds_what_the_pack_finds_in_the_program(project):
+def analyzed(project, *flags, status):
+    """What `pulumi policy analyze` finds, in the form of a review's violations."""
+    log = project.pulumi("policy", "analyze", "--json", "--policy-pack", project.pack, *flags, status=status)
+    return [violation._asdict() for violation in events.read(map(json.loads, log.splitlines())).violations]
+
+
+def test_an_audit_and_policy_analyze_find_in_the_state_what_the_pack_finds_in_the_program(project):
     deployable = ("disk-wipe", "dropped-change", "ignore-", "cloud-owned", "startup-script-needs", "options-on")
     cases = [failing for rule, failing, *_ in CASES if rule.startswith(deployable)]
     lines = [failing(f"case{index}") for index, failing in enumerate(cases)]
@@ -414,7 +450,50 @@ def test_an_audit_of_the_state_finds_what_the_pack_finds_in_the_program(project)
     state = project.pulumi("stack", "export")
     audited = json.loads(project.run("onchange", "audit", "-", "--format=json", input=state, status=1))["violations"]
     assert len(found) >= len(cases)
-    assert sorted(audited, key=str) == sorted(found, key=str)
+    assert sorted(audited, key=str) == sorted(found, key=str) == sorted(analyzed(project, status="failure"), key=str)
+
+
+def test_policy_analyze_finds_nothing_in_the_states_of_the_examples(project):
+    files = (ROOT / f"tests/release/states/0.2.0/{name}.json" for name in EXAMPLES)
+    states = [json.loads(file.read_text())["deployment"] for file in files]
+    # Each has its own key, so the secrets of the others reach the pack masked.
+    merged = states[0] | {"resources": [resource for state in states for resource in state["resources"]]}
+    (project.folder / "all.json").write_text(json.dumps({"version": 3, "deployment": merged}))
+    assert analyzed(project, "--file", "all.json", status=0) == []
+
+
+def test_a_state_cannot_decide_an_order_and_a_pulumi_exception_counts_everywhere(project):
+    def lines(**more):
+        nic = {"network": "default", "access_configs": [{"nat_ip": "203.0.113.7"}]}
+        return raw_gce("nginx", network_interfaces=[nic]), raw_server("web", image_id="i", **more)
+
+    def excepting(*names):
+        urns = [project.resources()[name]["urn"] for name in names]
+        match = {"policies": ["disk-wipe-needs-intent", "replacement-collides"], "targets": urns}
+        config = {"version": 2, "exceptions": {"EXC-7": {"reason": "Retired\nsoon.", "match": [match]}}}
+        (project.folder / "config.json").write_text(json.dumps(config))
+
+    def audit(status):
+        return json.loads(project.run("onchange", "audit", "state.json", "--format=json", *flags[2:], status=status))
+
+    flags = ["--policy-pack", str(project.pack), "--policy-pack-config", "config.json"]
+    project.up(*lines())
+    project.pulumi("stack", "export", "--file", "state.json")
+    excepting("web")
+    review, audited = project.review(*flags, status=1), audit(status=3)
+    assert [(found["rule"], found["level"]) for found in review["violations"]] == [
+        ("replacement-collides", "mandatory")
+    ]
+    assert [found["reason"] for found in review["waived"]] == ["Pulumi exception EXC-7: Retired soon."]
+    assert audited["waived"] == review["waived"]
+    assert audited["verdict"].startswith("The pack may block 1 of 1 stack")
+    assert audited["stacks"][0]["resources"] == 2
+    assert audited["violations"][0] in analyzed(project, *flags[2:], status=0)
+    excepting("web", "nginx")
+    assert len(audit(status=0)["waived"]) == 2
+    project.write(*lines(metadata={"role": "web"}))
+    project.run("onchange", "apply", "--yes", *flags)
+    assert project.live("web")["metadata"] == {"role": "web"}
 
 
 @pytest.mark.parametrize("naming", [("mode", "verbatim"), ("pattern", "${stack}-${name}")], ids=lambda pair: pair[0])

@@ -7,9 +7,9 @@ import pytest
 
 from pulumi_onchange.catalog import builtin
 from pulumi_onchange.catalog.intents import stamp
-from pulumi_onchange.common import paths
+from pulumi_onchange.common import paths, waiver_line
 from pulumi_onchange.common.errors import ToolError
-from pulumi_onchange.policy import schema, waivers
+from pulumi_onchange.policy import schema
 from pulumi_onchange.policy.config import Config
 from pulumi_onchange.policy.judge import Declared, Docket, Judge
 
@@ -258,7 +258,7 @@ def test_a_waiver_holds_on_its_last_day_and_reaches_a_report_with_its_reason(day
     assert (verdict.level, bool(verdict.waiver)) == (("advisory", True) if holds else ("mandatory", False))
     if holds:
         sent = f"{verdict.message}\n{verdict.waiver.line}"
-        assert waivers.split(sent) == (verdict.message, "Retired: soon (really)", day)
+        assert waiver_line.split(sent) == (verdict.message, "Retired: soon (really)", day)
 
 
 def test_starting_checks_only_the_types_that_a_stack_has():

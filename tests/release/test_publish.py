@@ -7,11 +7,12 @@ import sys
 import tarfile
 
 from pulumi_onchange.policy.rules import RULES
+from pulumi_onchange.toolchain import conda_prefix
+from tests.engine.test_policy import check_each_rule_stops_its_failing_stack
 from tests.loopback import publish
-from tests.samples import ROOT, raw_server
 
 
-def test_the_uploaded_archive_installs_alone_and_blocks_a_bad_stack(project, tmp_path):
+def test_the_uploaded_archive_installs_alone_on_the_oldest_python_and_every_rule_holds(project, tmp_path):
     server = "'openstack:compute/instance:Instance'"
     for folder, aspect in ((tmp_path, "key: {paths: [keyPair]}"), (project.folder, "image: {paths: []}")):
         (folder / "onchange.yaml").write_text("catalogs: team.yaml")
@@ -26,13 +27,13 @@ def test_the_uploaded_archive_installs_alone_and_blocks_a_bad_stack(project, tmp
         files.extractall(tmp_path, filter="data")
     pack = tmp_path / "package"
     assert "virtualenv: venv" in (pack / "PulumiPolicy.yaml").read_text()
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", pack / "venv"], check=True)
+    oldest = conda_prefix("python=3.10", with_dependencies=True) / "bin" / "python"
+    subprocess.run([oldest, "-m", "venv", "--without-pip", pack / "venv"], check=True)
     pip = [sys.executable, "-m", "pip", "--python", pack / "venv/bin/python", "install", "--quiet", "--no-compile"]
-    subprocess.run([*pip, "-c", ROOT / "constraints.txt", "-r", pack / "requirements.txt"], check=True)
-    installed = {folder.name.partition("-")[0] for folder in pack.glob("venv/lib/*/site-packages/pulumi*")}
+    # With no constraints, as Pulumi installs it. Some of our pins need a newer Python.
+    subprocess.run([*pip, "-r", pack / "requirements.txt"], check=True)
+    installed = {folder.name.partition("-")[0] for folder in pack.glob("venv/lib/python3.10/site-packages/pulumi*")}
     assert installed == {"pulumi", "pulumi_policy"}
     # The project's own catalog, which takes the image from the rule, does not count for a published pack.
-    assert (
-        project.fails(raw_server("web", image_id="i"), saying="disk-wipe-needs-intent", flags=["--policy-pack", pack])
-        == []
-    )
+    project.pack = pack
+    check_each_rule_stops_its_failing_stack(project)

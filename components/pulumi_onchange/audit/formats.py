@@ -1,8 +1,9 @@
 """Prints an audit in one of the review's formats."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from ..common.problems import listed
 from ..review.render import markdown, sarif
 from ..review.render.formats import Format, print_markdown
 from ..review.render.rows import printable
@@ -33,6 +34,7 @@ def _as_json(audit: Audit) -> dict[str, object]:
         "rules": [{"rule": row.rule, "stacks": row.stacks, **row.counts._asdict()} for row in audit.by_rule],
         "stacks": [
             {"stack": row.stack, "file": row.file, "resources": row.resources, **row.counts._asdict()}
+            | {"may_be_blocked": row.may_be_blocked}
             for row in audit.by_stack
         ],
         "violations": [violation._asdict() for violation in audit.violations],
@@ -53,8 +55,12 @@ def _figures(*numbers: int) -> list[str]:
     return [f"{number:,}" for number in numbers]
 
 
+def _how_to_know(audit: Audit, quote: Callable[[str], str]) -> str:
+    return f"To know for sure, preview these stacks under the pack: {listed(map(quote, audit.in_doubt))}."
+
+
 def _as_markdown(audit: Audit) -> str:
-    parts = [f"### {audit.verdict}", *audit.caveats]
+    parts = [f"### {audit.verdict}", *audit.caveats, _how_to_know(audit, markdown.code) if audit.in_doubt else ""]
     for columns, rows in _tables(audit):
         cells = ((markdown.code(name), *figures) for name, figures in rows)
         parts += markdown.table(f"**By {columns[0].lower()}**", columns, cells, len(rows), markdown.LIMIT // 4)
@@ -81,4 +87,7 @@ def _show_text(audit: Audit) -> None:
         console.print(table)
     for caveat in audit.caveats:
         console.print(Text(caveat), soft_wrap=True)
-    console.print(Text(audit.verdict, "bold red" if audit.blocked else "bold green"), soft_wrap=True)
+    if audit.in_doubt:
+        console.print(Text(_how_to_know(audit, printable)), soft_wrap=True)
+    colour = "red" if audit.blocked else "yellow" if audit.in_doubt else "green"
+    console.print(Text(audit.verdict, f"bold {colour}"), soft_wrap=True)

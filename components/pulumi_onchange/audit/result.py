@@ -3,18 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
-from ..catalog import Catalog
 from ..catalog.intents import Options
 from ..common import urns
-from ..policy.config import Config
+from ..policy.exceptions import Exceptions
 from ..policy.judge import Declared, Docket, Judge, Verdict
-from ..pulumi_io import SECRET, Resource, State, Violation
+from ..pulumi_io import Resource, State, Violation
 from ..review.findings import Waived
 from ..review.wording import counted
+
+_ENGINES_OWN = "pulumi:"
+"""The types of the stack itself and of providers."""
 
 
 class Counts(NamedTuple):
@@ -28,6 +29,7 @@ class StackRow(NamedTuple):
     file: str
     resources: int
     counts: Counts
+    may_be_blocked: bool
 
 
 class RuleRow(NamedTuple):
@@ -43,6 +45,8 @@ class StackAudit:
     resources: int
     violations: Sequence[Violation]
     waived: Sequence[Waived]
+    undecided: int
+    """Warnings that stop an update unless the program has the right `deleteBeforeReplace`."""
     partly_hidden: int
     unstamped: int
     """Resources with a finding whose `replaceOnChanges` has no stamp."""
@@ -53,12 +57,14 @@ class StackAudit:
         found.update((finding.rule, "waived") for finding in self.waived)
         return {rule: Counts(*(found[rule, kind] for kind in Counts._fields)) for rule, _ in found}
 
+    @property
+    def row(self) -> StackRow:
+        counts = _sum([*self.counts_by_rule.values()])
+        may_be_blocked = not counts.mandatory and bool(self.undecided or self.partly_hidden)
+        return StackRow(self.stack, self.file, self.resources, counts, may_be_blocked)
 
-def judge_for_states(catalog: Catalog, config: Config, today: date) -> Judge:
-    return Judge(catalog, config, today, masks=[SECRET], sees_order=False)
 
-
-def audit_state(file: str, state: State, judge: Judge) -> StackAudit:
+def audit_state(file: str, state: State, judge: Judge, excepted: Exceptions) -> StackAudit:
     # The pack is not shown what is only read, nor what waits to be deleted.
     managed = [resource for resource in state.resources if not (resource.external or resource.condemned)]
     docket, unstamped = Docket(), 0
@@ -69,18 +75,22 @@ def audit_state(file: str, state: State, judge: Judge) -> StackAudit:
             unstamped += bool(resource.replace_on_changes) and not Options.read(resource.ignore_changes).replace
     if docket.waiting:
         verdicts += docket.close({resource.urn: resource.dependencies for resource in managed})
-    violations, waived = [], []
-    for rule, urn, level, message, waiver in verdicts:
+    violations, waived, undecided = [], [], 0
+    for rule, urn, level, message, waiver, may_block in verdicts:
         if waiver:
             last_day = waiver.expires.isoformat() if waiver.expires else None
             waived.append(Waived(rule.name, urn, message, waiver.reason, last_day))
+        elif reason := excepted.get((rule.name, urn)):
+            waived.append(Waived(rule.name, urn, message, reason, None))
         else:
             violations.append(Violation(rule.name, urn, level, message))
-    return StackAudit(file, state.stack, len(managed), violations, waived, docket.partly_hidden, unstamped)
+            undecided += may_block
+    resources = sum(not resource.type.startswith(_ENGINES_OWN) for resource in managed)
+    return StackAudit(file, state.stack, resources, violations, waived, undecided, docket.partly_hidden, unstamped)
 
 
 def _declared(resource: Resource) -> Declared:
-    is_component = not resource.custom and not resource.type.startswith("pulumi:")
+    is_component = not resource.custom and not resource.type.startswith(_ENGINES_OWN)
     return Declared(resource.urn, resource.inputs, tuple(resource.ignore_changes), None, is_component)
 
 
@@ -108,8 +118,7 @@ class Audit:
     @cached_property
     def by_stack(self) -> list[StackRow]:
         """The worst first."""
-        rows = (StackRow(it.stack, it.file, it.resources, _sum([*it.counts_by_rule.values()])) for it in self.stacks)
-        return sorted(rows, key=lambda row: row.counts, reverse=True)
+        return sorted((stack.row for stack in self.stacks), key=lambda row: row.counts, reverse=True)
 
     @cached_property
     def by_rule(self) -> list[RuleRow]:
@@ -126,21 +135,33 @@ class Audit:
         return sum(bool(row.counts.mandatory) for row in self.by_stack)
 
     @property
+    def in_doubt(self) -> list[str]:
+        """The stacks of which a state cannot tell whether the pack would block them."""
+        return [row.stack for row in self.by_stack if row.may_be_blocked]
+
+    @property
     def exit_status(self) -> int:
-        return int(bool(self.blocked))
+        return 1 if self.blocked else 3 if self.in_doubt else 0
 
     @property
     def verdict(self) -> str:
         total, stacks = _sum([row.counts for row in self.by_stack]), counted(len(self.stacks), "stack")
         nouns = ("policy violation", "policy warning", "waived finding")
         found = ", ".join(counted(count, noun) for count, noun in zip(total, nouns, strict=True) if count)
-        if not found:
-            return f"No findings in {stacks}"
-        blocked = f"{self.blocked:,} of" if self.blocked else "nothing in"
-        return f"The pack would block {blocked} {stacks}: {found}"
+        if self.blocked:
+            more = f", and may block {len(self.in_doubt):,} more" if self.in_doubt else ""
+            return f"The pack would block {self.blocked:,} of {stacks}{more}: {found}"
+        if self.in_doubt:
+            return f"The pack may block {len(self.in_doubt):,} of {stacks}: {found or 'secrets hide some inputs'}"
+        return f"The pack would block nothing in {stacks}: {found}" if found else f"No findings in {stacks}"
 
     @property
     def caveats(self) -> Iterator[str]:
+        if undecided := sum(stack.undecided for stack in self.stacks):
+            yield (
+                f"A state does not record deleteBeforeReplace, which decides {counted(undecided, 'warning')}. "
+                "Each stops an update unless the program has the option that it names."
+            )
         if hidden := sum(stack.partly_hidden for stack in self.stacks):
             yield f"A secret hides what some rules read in {counted(hidden, 'resource')}, so there may be more."
         if unstamped := sum(stack.unstamped for stack in self.stacks):

@@ -6,7 +6,6 @@ A policy is given `ignoreChanges` but not `replaceOnChanges`, so each intent is 
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
 
 from ..common import paths
 from ..common.paths import Path
@@ -50,7 +49,7 @@ class Options:
         return [*self.ignore, *(stamp(kind, path) for kind in kinds for path in vars(self)[kind])]
 
     @classmethod
-    def read(cls, ignore_changes: Iterable[str]) -> Self:
+    def read(cls, ignore_changes: Iterable[str]) -> "Options":
         """A stamp of an unknown kind stays among the ignore paths, where the pack reports it."""
         found: dict[str, list[str]] = {"replace": [], "in_place": [], "trigger": [], "released": []}
         ignore = []

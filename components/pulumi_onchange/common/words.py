@@ -1,11 +1,18 @@
 """The two words of the product: what a change does, and what the operator wants it to do."""
 
 from collections.abc import Iterable
-from enum import StrEnum
+from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
 
-class Effect(StrEnum):
+class _Word(str, Enum):
+    """A StrEnum, which Python 3.10 lacks. The pack runs there."""
+
+    def __str__(self) -> str:
+        return str.__str__(self)
+
+
+class Effect(_Word):
     """What a change does to a machine, mildest first."""
 
     NONE = "none"
@@ -30,7 +37,7 @@ def worst(effects: Iterable[Effect]) -> Effect:
     return max(effects, key=_RANKS.__getitem__, default=Effect.NONE)
 
 
-class Intent(StrEnum):
+class Intent(_Word):
     """What should happen to a machine when one aspect of it changes."""
 
     REPLACE = "replace"

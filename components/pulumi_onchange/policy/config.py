@@ -1,16 +1,16 @@
 """The pack's config: its shape, and the mistakes that its schema cannot refuse."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Self
 
 from ..catalog import Catalog
 from ..catalog.fields import Entry
 from ..common import documents
 from ..common.errors import ToolError
 from ..common.words import Intent
+from . import exceptions
 from .rules import REQUIRED_INTENT, RULES, Level, Rule
 from .waivers import Waiver
 
@@ -41,9 +41,15 @@ class RuleConfig:
 class Config:
     rules: Mapping[str, RuleConfig] = field(default_factory=lambda: {r.name: RuleConfig(r.level) for r in RULES})
     unknown_rules: Sequence[str] = ()
+    excepted: exceptions.Exceptions = field(default_factory=dict)
+    """Only for the audit: a running pack leaves them to the engine."""
+
+    @property
+    def is_strict(self) -> bool:
+        return any(own.level == "mandatory" for own in self.rules.values())
 
     @classmethod
-    def of(cls, document: Mapping[str, object], source: str = "The pack's config") -> Self:
+    def of(cls, document: Mapping[str, object], source: str = "The pack's config") -> "Config":
         """Reads it as the engine does: a level or an object for each rule, and a level for `all`."""
         for_all = _as_object(document.get("all", {})).get(_LEVEL_KEY)
         rules = {}
@@ -53,16 +59,18 @@ class Config:
         return cls(rules, [key for key in document if key not in (*rules, "all", "environments")])
 
     @classmethod
-    def read(cls, file: Path) -> Self:
-        document = documents.read_json(file)
-        if isinstance(document, dict) and document.get("version") == 2:
-            document = document.get("policies", {})
+    def read(cls, file: Path) -> "Config":
+        document, section = documents.read_json(file), None
+        if isinstance(document, dict) and isinstance(document.get("version"), int | float):
+            if document["version"] != 2:
+                raise ToolError(f"{file} has a version that is not known. Pulumi reads version 2, or a file with none.")
+            document, section = document.get("policies") or {}, document.get("exceptions")
         if not isinstance(document, dict):
             raise ToolError(f"{file} must be a JSON object with a key for each rule that it sets.")
         config = cls.of(document, str(file))
         if config.unknown_rules:
             raise ToolError(f"{file} {no_such_rule(config.unknown_rules[0])}")
-        return config
+        return replace(config, excepted=exceptions.read(section, str(file)))
 
     def mistakes(self, rule: Rule, catalog: Catalog) -> Iterator[str]:
         """What would leave a part of the rule's config unenforced."""
@@ -81,6 +89,8 @@ class Config:
 def no_such_rule(name: str) -> str:
     if name == "newly-covered":
         step = 'Remove it: every rule now holds for every type. To only be warned, set "all": "advisory".'
+    elif name == "exceptions":
+        step = 'Pulumi reads exceptions only beside "version": 2, with the rules under "policies".'
     else:
         step = f"Use one of: all, {', '.join(rule.name for rule in RULES)}."
     return f"names {name!r}, which is not a rule. {step}"

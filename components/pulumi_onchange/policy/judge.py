@@ -1,7 +1,7 @@
 """Runs the rules over resources, and gives each finding its level. The pack and the audit share it."""
 
 import textwrap
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..catalog import Catalog
 from ..catalog.intents import Options
-from ..common import autonaming, urns
+from ..common import autonaming, paths, urns
 from . import waivers
 from .config import Config, no_such_rule
 from .findings import Finding
@@ -38,6 +38,8 @@ class Verdict(NamedTuple):
     level: Level
     message: str
     waiver: Waiver | None = None
+    may_block: bool = False
+    """It only warns because a state cannot decide it. In an update it would be mandatory, or not be found."""
 
 
 class _Graded(NamedTuple):
@@ -45,6 +47,7 @@ class _Graded(NamedTuple):
     finding: Finding
     level: Level
     text: str
+    may_block: bool
 
 
 class _Judged(NamedTuple):
@@ -65,6 +68,7 @@ class Docket:
     has_machine_that_deletes_first: bool = False
     waiting: list[Verdict] = field(default_factory=list)
     partly_hidden: int = 0
+    """Resources in which a mandatory rule might find more if it could see every value."""
 
     def close(self, dependencies: Mapping[str, Sequence[str]]) -> list[Verdict]:
         """The verdicts that waited to learn which machine their resource depends on, and that still hold."""
@@ -81,16 +85,15 @@ class Judge:
         catalog: Catalog,
         config: Config,
         today: date,
-        masks: Collection[str] = (),
-        sees_order: bool = True,
+        is_state: bool = False,
         naming: object = None,
     ) -> None:
-        """A state has `masks` in place of its secrets, and does not record the order of a replacement.
+        """A state can have a mask in place of a secret, and does not record the order of a replacement.
 
         `naming` is the stack's autonaming setting.
         """
         self._catalog, self._config, self._today = catalog, config, today
-        self._masks, self._sees_order = masks, sees_order
+        self._masks, self._sees_order = [paths.SECRET] if is_state else [], not is_state
         self._rules = [rule for rule in RULES if config.rules[rule.name].level != "disabled"]
         self._outliner = cache(self._make_outliner)
         self._requirements = cache(self._find_requirements)
@@ -132,10 +135,12 @@ class Judge:
     def _judge(self, it: Subject) -> _Judged:
         graded = [self._grade(rule, finding, it) for rule in self._rules for finding in rule.find(it)]
         is_machine = it.facts and it.facts.kind == "machine"
-        return _Judged(graded, it.deletes_first if is_machine else None, it.is_partly_hidden)
+        is_partly_hidden = self._config.is_strict and not it.is_ours and it.is_partly_hidden
+        return _Judged(graded, it.deletes_first if is_machine else None, is_partly_hidden)
 
     def _grade(self, rule: Rule, finding: Finding, it: Subject) -> _Graded:
-        level, remarks = self._config.rules[rule.name].level, []
+        own = self._config.rules[rule.name].level
+        level, remarks = own, []
         if finding.rests_on_order and not (self._sees_order or it.is_ours):
             level = "advisory"
             remarks.append("A state does not record delete_before_replace, so the program may have that already.")
@@ -143,23 +148,23 @@ class Judge:
         if any("_changes=" in text or "_replace=" in text for text in (finding.text, *finding.fixes)):
             remarks.insert(0, "Other languages write these options in camelCase.")
         details = textwrap.indent("\n".join([*finding.fixes, *remarks]), "  ")
-        return _Graded(rule, finding, level, f"{finding.text}\n{details}")
+        return _Graded(rule, finding, level, f"{finding.text}\n{details}", may_block=level != own)
 
     def _verdict(self, graded: _Graded, name: str, urn: str) -> Verdict:
         message, own = f"{name}: {graded.text}", self._config.rules[graded.rule.name].waivers
         waiver = waivers.longest(own, name, urn) if own else None
-        if not waiver:
-            return Verdict(graded.rule, urn, graded.level, message)
-        if waiver.expires and waiver.expires < self._today:
-            return Verdict(graded.rule, urn, graded.level, f"{message}\n  Its waiver expired on {waiver.expires}.")
-        return Verdict(graded.rule, urn, "advisory", f"{name}: {graded.finding.text}", waiver)
+        if waiver and not (waiver.expires and waiver.expires < self._today):
+            return Verdict(graded.rule, urn, "advisory", f"{name}: {graded.finding.text}", waiver)
+        if waiver:
+            message += f"\n  Its waiver expired on {waiver.expires}."
+        return Verdict(graded.rule, urn, graded.level, message, may_block=graded.may_block)
 
     def _config_mistakes(self, urn: str) -> Iterator[Verdict]:
         # The engine passes on a name that is no rule. It stops an update only where a rule could.
-        is_strict = any(own.level == "mandatory" for own in self._config.rules.values())
+        level: Level = "mandatory" if self._config.is_strict else "advisory"
         for name in self._config.unknown_rules:
             stray = Rule(name, "The pack's config must name only its rules.", lambda _: ())
-            yield Verdict(stray, urn, "mandatory" if is_strict else "advisory", f"The config {no_such_rule(name)}")
+            yield Verdict(stray, urn, level, f"The config {no_such_rule(name)}")
         for rule in self._rules:
             for mistake in self._config.mistakes(rule, self._catalog):
                 message = f"The config of {rule.name} {mistake}\n  See {rule.page} in pulumi-onchange."

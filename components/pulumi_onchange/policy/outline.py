@@ -6,13 +6,16 @@ resources that differ only in their ids and names are judged once.
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self
 
 from ..catalog.conditions import Case, Selector
 from ..catalog.intents import Options
 from ..catalog.model import ResourceType
 from ..common import paths
 
+SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
+"""It marks an object that stands for another kind of value, such as a file, bytes or a resource."""
+MAX_DEPTH = 64
+"""Far below any input that the catalog describes. What lies deeper counts as unknown."""
 _SOME_TEXT = "text"
 
 
@@ -24,7 +27,7 @@ class Outliner:
     """The texts that matter, each with what stands for it."""
 
     @classmethod
-    def of(cls, facts: ResourceType | None, options: Options, masks: Collection[str]) -> Self:
+    def of(cls, facts: ResourceType | None, options: Options, masks: Collection[str]) -> "Outliner":
         """`masks` are texts that stand for a value which cannot be seen, as an unknown one cannot."""
         inputs, words = set(), {"": ""}
         for selector in selectors(facts) if facts else ():
@@ -46,13 +49,16 @@ class Outliner:
         keys = inputs if "*" in self.inputs else self.inputs
         return {key: self._blank(inputs[key]) for key in keys if key in inputs}
 
-    def _blank(self, value: object) -> object:
+    def _blank(self, value: object, depth: int = 0) -> object:
+        if depth > MAX_DEPTH:
+            return paths.UNKNOWN
         if isinstance(value, str):
             return self.words.get(value, paths.UNKNOWN if paths.is_unknown(value) else _SOME_TEXT)
-        if isinstance(value, dict):
-            return {key: self._blank(member) for key, member in value.items() if key != "__defaults"}
+        if isinstance(value, dict) and SIGNATURE_KEY not in value:
+            # A state has the providers' own keys, such as __defaults, which the engine keeps from a pack.
+            return {key: self._blank(value[key], depth + 1) for key in value if not key.startswith("__")}
         if isinstance(value, list):
-            return [self._blank(member) for member in value]
+            return [self._blank(member, depth + 1) for member in value]
         return value if value is None or isinstance(value, int | float) else _SOME_TEXT
 
 

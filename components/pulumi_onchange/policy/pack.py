@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,12 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.json_format import MessageToDict
 from pulumi.runtime import proto
 from pulumi_policy import policy as library
-from pulumi_policy.deserialize import deserialize_properties
 
 from .. import __version__
 from ..catalog import Catalog
 from ..common import autonaming
 from ..common.errors import ToolError
-from . import config, schema, team_catalog
+from . import config, schema, team_catalog, wire
 from .config import Config
 from .judge import Declared, Docket, Judge, Verdict
 from .rules import RULES, Rule
@@ -41,14 +40,17 @@ class _Analyzer:
         self._config = Config()
         # An older engine gives the stack's config in the environment, and a newer one in a call.
         self._naming = autonaming.setting_in(json.loads(os.environ.get("PULUMI_CONFIG") or "{}"))
+        # `pulumi policy analyze` does neither. It sends a state, and no program runs.
+        self._is_state = "PULUMI_DRY_RUN" not in os.environ
         self._start()
 
     def _start(self) -> None:
-        self._judge = Judge(self._catalog, self._config, datetime.now(UTC).date(), naming=self._naming)
+        today = datetime.now(timezone.utc).date()
+        self._judge = Judge(self._catalog, self._config, today, self._is_state, self._naming)
         self._docket = Docket()
 
     def configure_stack(self, request: Any, _context: object) -> object:
-        self._naming = autonaming.setting_in(request.config)
+        self._naming, self._is_state = autonaming.setting_in(request.config), False
         self._start()
         return proto.AnalyzerStackConfigureResponse()
 
@@ -65,7 +67,7 @@ class _Analyzer:
         options = request.options
         declared = Declared(
             request.urn,
-            deserialize_properties(MessageToDict(request.properties)),
+            wire.Inputs(request.properties),
             tuple(options.ignoreChanges),
             options.deleteBeforeReplace if options.deleteBeforeReplaceDefined else None,
             is_component=not request.provider.type and not request.type.startswith("pulumi:"),
@@ -81,7 +83,7 @@ class _Analyzer:
 
 def _response(verdicts: Iterable[Verdict]) -> object:
     response = proto.AnalyzeResponse()
-    for rule, urn, level, message, waiver in verdicts:
+    for rule, urn, level, message, waiver, _ in verdicts:
         response.diagnostics.add(
             policyName=rule.name,
             policyPackName=NAME,

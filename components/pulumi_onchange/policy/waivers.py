@@ -1,14 +1,12 @@
-"""Waivers, and the line by which one travels through the engine to a report."""
+"""Waivers, which let a finding pass for a reason."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
 
 from ..catalog.fields import Entry
-
-_LAST_LINE = re.compile(r"\nWaived(?: until (\d{4}-\d\d-\d\d))?: (.+)\Z")
+from ..common import waiver_line
 
 
 @dataclass(frozen=True)
@@ -27,17 +25,10 @@ class Waiver(Entry):
 
     @property
     def line(self) -> str:
-        until = f" until {self.expires}" if self.expires else ""
-        return f"Waived{until}: {' '.join(self.reason.split())}"
+        return waiver_line.write(self.reason, self.expires)
 
 
 def longest(waivers: Iterable[Waiver], name: str, urn: str) -> Waiver | None:
     """Of the waivers that name a resource, the one that ends last. It may have ended."""
     covering = (waiver for waiver in waivers if waiver.covers(name, urn))
     return max(covering, key=lambda waiver: waiver.expires or date.max, default=None)
-
-
-def split(message: str) -> tuple[str, str | None, str | None]:
-    """A message of the pack without its waiver, then the waiver's reason and last day. No reason means no waiver."""
-    found = _LAST_LINE.search(message)
-    return (message[: found.start()], found[2], found[1]) if found else (message, None, None)

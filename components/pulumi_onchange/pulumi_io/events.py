@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ..common import waiver_line
 from ..common.urns import is_component
 from . import parts
 from .model import Preview, Step, Values, Violation
@@ -72,5 +73,9 @@ def _violation(policy: Json) -> Violation:
     # The first line is the rule's description, where there is more than that.
     lines = _COLOUR.sub("", policy["message"]).strip().split("\n")
     message = "\n".join(lines[1:] or lines)
-    about = policy.get("resourceUrn", "")
-    return Violation(*parts.texts(policy["policyName"], about, policy["enforcementLevel"], message))
+    about, level = policy.get("resourceUrn", ""), policy["enforcementLevel"]
+    reasons = {exception["id"]: exception["reason"] for exception in policy.get("exceptions") or ()}
+    # The event keeps the rule's level, though the engine lets the violation pass.
+    if reasons and (level == "mandatory" or not waiver_line.split(message)[1]):
+        level, message = "advisory", f"{message}\n{waiver_line.write(waiver_line.of_exceptions(reasons))}"
+    return Violation(*parts.texts(policy["policyName"], about, level, message))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..policy import waivers
+from ..common import waiver_line
 from ..pulumi_io import Violation
 
 
@@ -20,10 +20,10 @@ class Waived(NamedTuple):
 
 
 def split(reported: Iterable[Violation]) -> tuple[list[Violation], list[Waived]]:
-    """Those that stand, mandatory ones first, and those that a waiver covers."""
+    """Those that stand, mandatory ones first, and those that a waiver or a Pulumi exception covers."""
     standing, waived = [], []
     for violation in sorted(reported, key=lambda found: (found.level != "mandatory", found.urn)):
-        message, reason, expires = waivers.split(violation.message)
+        message, reason, expires = waiver_line.split(violation.message)
         if reason and violation.level != "mandatory":
             waived.append(Waived(violation.rule, violation.urn, message, reason, expires))
         else:
