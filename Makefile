@@ -33,7 +33,7 @@ lint: setup
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --exclude "/(test_|conftest)" components tools conformance real
 	$(BIN)/mypy stacks
-	$(BIN)/mypy --python-version 3.10 policy/__main__.py
+	$(BIN)/mypy policy/__main__.py
 	$(BIN)/mypy __main__.py
 
 conformance: setup
