@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from pulumi_onchange import ArgumentError, landing_zone_sets
-from tests.samples import CLOUD_CONFIG, subnet
+from tests.samples import BALANCER, CLOUD_CONFIG, subnet
 
 SCRIPT = "#!/bin/sh\necho 🚀\n"
 
@@ -109,6 +109,55 @@ def test_an_override_of_ibms_module_gives_its_vsis_and_the_rest_is_named_once(mo
     assert "".join(said).count("cos, vpcs, wait_till") == 1
 
 
+@pytest.mark.parametrize("name", ["iam_account_settings", "secrets_manager", "access_groups", "vsi_images", "vpn", 7])
+def test_a_section_that_is_not_ours_is_skipped_whatever_its_name(monkeypatch, name):
+    said = []
+    monkeypatch.setattr("pulumi.log.info", said.append)
+    assert landing_zone_sets(zone(override={name: {"any": ["thing"]}})) == landing_zone_sets(zone())
+    assert said[0].endswith(f"override: {name}.")
+
+
+def rules_of(rule):
+    """As the set's own security group has it, and as a load balancer's does."""
+    group = {"name": "g", "rules": [{"name": "r", "direction": "inbound", "source": "10.0.0.0/8", **rule}]}
+    balancer = BALANCER | {"security_group": group | {"name": "lb"}}
+    vsi = entry("a", "workload", security_group=group, load_balancers=[balancer])
+    args = landing_zone_sets(zone(override=json.dumps({"vsi": [vsi]})))["a"]
+    return [owner["security_group"]["rules"][0] for owner in (args, *args["load_balancers"])]
+
+
+NO_PORTS = {"port_min": None, "port_max": None}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ({"tcp": {"port_min": 22, "port_max": 23}}, {"protocol": "tcp", "port_min": 22, "port_max": 23}),
+        ({"udp": {"port_min": 53}, "tcp": NO_PORTS, "icmp": None}, {"protocol": "udp", "port_min": 53}),
+        ({"icmp": {"type": 8, "code": 0}}, {"protocol": "icmp", "type": 8, "code": 0}),
+        ({"tcp": NO_PORTS, "udp": NO_PORTS, "icmp": {"type": None, "code": None}}, {}),
+        ({"source_type": "CIDR", "destination_type": "CIDR"}, {}),
+    ],
+)
+def test_a_rule_in_the_modules_older_words_lets_the_same_traffic_through(theirs, ours):
+    assert rules_of(theirs) == [{"name": "r", "direction": "inbound", "source": "10.0.0.0/8", **ours}] * 2
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ({"tcp": {"port_min": 1}, "udp": {"port_min": 1}}, "rules[0].udp: differs"),
+        ({"tcp": {"port_min": 1}, "protocol": "udp"}, "rules[0].tcp: differs"),
+        ({"tcp": {"port": 22}}, "port: is not a known key"),
+        ({"tcp": 22}, "tcp: is not a known key"),
+    ],
+)
+def test_a_rule_that_would_let_other_traffic_through_is_refused(rule, words):
+    with pytest.raises(ArgumentError) as refusal:
+        rules_of(rule)
+    assert words in str(refusal.value)
+
+
 @pytest.mark.parametrize("own", [{}, {"image": "replace"}])
 def test_an_entry_in_the_modules_words_defers_what_the_module_ignores(own):
     ids = {"ubuntu": "image-1", "key": "key-1", "root": "crn-1"}
@@ -119,6 +168,8 @@ def test_an_entry_in_the_modules_words_defers_what_the_module_ignores(own):
 
 def test_a_misspelt_key_and_a_name_with_no_id_are_still_caught_there():
     with pytest.raises(ArgumentError) as refusal:
-        landing_zone_sets(zone(override=in_the_modules_words(machine_typ="x") | {"clustrs": []}, ids={"key": "key-1"}))
-    for words in ("Did you mean machine_type?", "Did you mean clusters?", "ids: lacks 'root', 'ubuntu'"):
+        landing_zone_sets(
+            zone(override=in_the_modules_words(machine_typ="x") | {"User-Data": {}}, ids={"key": "key-1"})
+        )
+    for words in ("Did you mean machine_type?", "Did you mean user_data?", "ids: lacks 'root', 'ubuntu'"):
         assert words in str(refusal.value)

@@ -179,3 +179,67 @@ def test_user_data_that_the_state_lacks_must_be_given_so_that_no_server_boots_wi
     files = migrate(state(*(server(f"web[{n}]", f"web-{n}", user_data=own * 40) for n, own in enumerate(digests))))
     assert re.findall(r'require_secret\("(.*?)"', files["__main__.py"]) == keys
     assert re.findall(r"--secret (.*)", files["MIGRATION.md"]) == keys
+
+
+def through_nova(server_id, address, **more):
+    values = {"id": f"{address}/{server_id}/", "instance_id": server_id, "floating_ip": address, "fixed_ip": ""}
+    return entry("openstack_compute_floatingip_associate_v2", f"to_{server_id}", values | more)
+
+
+def two_networks():
+    return [{"uuid": f"net-{n}", "name": f"n{n}", "port": "", "fixed_ip_v4": f"10.0.{n}.5"} for n in (1, 2)]
+
+
+def test_a_floating_ip_is_taken_however_it_was_attached(migrate):
+    port = {"id": "port-a", "name": "port-a", "network_id": "net-1"}
+    found = {"id": "port-d", "device_id": "d", "all_fixed_ips": ["10.0.2.5"]}
+    files = migrate(
+        state(
+            entry("openstack_networking_port_v2", "own", port),
+            server("a", "a", network=[{"name": "private", "port": "port-a"}]),
+            through_nova("a", "203.0.113.1"),
+            *(server(name, name, network=two_networks()) for name in "bcd"),
+            through_nova("b", "203.0.113.2", fixed_ip="10.0.2.5"),
+            through_nova("c", "203.0.113.3"),
+            entry("openstack_networking_port_v2", "found", found) | {"mode": "data"},
+            entry(
+                "openstack_networking_floatingip_associate_v2",
+                "to_d",
+                {"floating_ip": "203.0.113.4", "port_id": "port-d"},
+            ),
+            entry("openstack_networking_floatingip_v2", "direct", {"address": "203.0.113.5", "port_id": "port-e"}),
+            entry("openstack_networking_port_v2", "other", found | {"id": "port-e", "device_id": "e"})
+            | {"mode": "data"},
+            server("e", "e", network=two_networks()),
+        )
+    )
+    assert '"floating_ips": {"a": "203.0.113.1"}' in files["__main__.py"]
+    assert re.findall(r"^associate\((.*)\)", files["__main__.py"], re.MULTILINE) == [
+        '"b", "b", "203.0.113.2", "net-2"',
+        '"c", "c", "203.0.113.3", "net-1"',
+        '"d", "d", "203.0.113.4", "net-2"',
+        '"e", "e", "203.0.113.5", "net-2"',
+    ]
+    assert re.findall(r"associate_v2\.(\w+)", files["removed.tf"]) == ["to_a", "to_b", "to_c", "to_d"]
+    assert "Remove port_id from the floating IP 203.0.113.5" in files["MIGRATION.md"]
+
+
+@pytest.mark.parametrize(
+    ("networks", "fixed", "words"),
+    [(two_networks(), "10.9.9.9", "none of its own networks"), (two_networks()[:1] * 2, "", "one of several ports")],
+)
+def test_a_server_whose_floating_ip_could_not_follow_it_stays_behind(migrate, networks, fixed, words):
+    with pytest.raises(ToolError, match=words):
+        migrate(state(server("a", "a", network=networks), through_nova("a", "203.0.113.1", fixed_ip=fixed)))
+
+
+@pytest.mark.parametrize("by", ["provider", "region"])
+def test_machines_of_several_regions_never_share_a_component(migrate, by):
+    instances = []
+    for name, region in (("a", "north"), ("b", "north"), ("c", "south")):
+        resource = server(f'web["{name}"]', name, region=region if by == "region" else "")
+        provider = f'{resource.pop("provider")}.by_region["{region}"]'
+        instances.append(resource["instances"][0] | ({"provider": provider} if by == "provider" else {}))
+    files = migrate(state(resource | {"instances": instances}))
+    assert re.findall(r'"nodes": (\[.*?\])', files["__main__.py"]) == ['["a", "b"]', '["c"]']
+    assert re.search(r"web-2: .*south.* Pass ", files["MIGRATION.md"])

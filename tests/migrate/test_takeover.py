@@ -7,6 +7,7 @@ import pytest
 
 from tests.migrate import states
 from tests.project import Project
+from tests.samples import raw_server
 
 
 def migrated(tmp_path, old, document, is_recent=True):
@@ -120,3 +121,17 @@ def test_an_appliance_whose_cloud_config_the_state_lacks_waits_for_it(tmp_path, 
     for key in keys:
         project.pulumi("config", "set", "--secret", key, "ntp: {}")
     assert {entry["action"] for entry in project.up()} <= {"update"}
+
+
+def test_a_floating_ip_that_nova_attached_follows_a_replaced_server(tmp_path, other_project):
+    other_project.up(states.named(raw_server("web", image_id="image-1", networks=[{"uuid": "net-1"}]), "web"))
+    link = {"instance_id": other_project.resources()["web"]["id"], "floating_ip": "203.0.113.7"}
+    association = states.entry("openstack_compute_floatingip_associate_v2", "public", link)
+    project, _ = migrated(tmp_path, other_project, states.state(*states.of_deployed(other_project), association))
+    first = project.live("floating-ip-203.0.113.7")["portId"]
+    edit(project, "image-1", "image-2")
+    edit(project, '"image": "ignore"', '"image": "replace"')
+    assert project.up().of("web-web") == ["delete", "create"]
+    port = project.live("floating-ip-203.0.113.7")["portId"]
+    assert port != first
+    assert port.startswith(project.resources()["web-web"]["id"])

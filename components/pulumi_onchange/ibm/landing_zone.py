@@ -10,7 +10,7 @@ import pulumi
 from pulumi import Input
 
 from ..common import documents, paths, yaml_text
-from ..common.problems import Problem, check_keys, check_names, suggest
+from ..common.problems import Problem, check_keys, check_names, listed, suggest
 from ..component import user_data
 from ..component.arguments import Rules
 from ..component.shapes import members_of
@@ -80,12 +80,12 @@ def _in_our_words(args: LandingZoneArgs) -> dict[str, Any]:
     ]:
         raise ArgumentError(_SUBJECT, too_deep)
     override = _override(args.get("override"))
-    if others := module_words.not_ours(override):
-        pulumi.log.info(
-            f"The landing zone makes only VSIs, and skips these parts of its override: {', '.join(others)}."
-        )
-    merged = {**args, **{key: value for key, value in override.items() if key not in others}}
-    problems = list(_misspelt("override", override, LandingZoneArgs, module_words.OTHER_SECTIONS))
+    if others := module_words.not_ours(override, members_of(LandingZoneArgs)):
+        skipped = listed(sorted(map(str, others)))
+        pulumi.log.info(f"The landing zone makes only VSIs, and skips these parts of its override: {skipped}.")
+    override = {key: value for key, value in override.items() if key not in others}
+    merged = {**args, **override}
+    problems = list(_misspelt("override", override, LandingZoneArgs))
     if args.get("override") is not None and "vsi" not in override and merged.get("vsi") == []:
         problems.append(Problem("override", f"has no `vsi`, and nor has the landing zone. {_NO_VSI}"))
     translation = module_words.Translation(paths.children(merged.get("ids")))
@@ -98,7 +98,7 @@ def _in_our_words(args: LandingZoneArgs) -> dict[str, Any]:
     return merged
 
 
-def _misspelt(where: str, given: Mapping[str, object], shape: type, theirs: Iterable[str]) -> Iterator[Problem]:
+def _misspelt(where: str, given: Mapping[str, object], shape: type, theirs: Iterable[str] = ()) -> Iterator[Problem]:
     valid = [*members_of(shape), *theirs]
     for key in given:
         if paths.snake(str(key)) not in valid:

@@ -1,20 +1,12 @@
 """Reads an override file that was written for terraform-ibm-landing-zone."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from ..common import paths
 from ..common.problems import Problem
 
-OTHER_SECTIONS = (
-    *("appid", "atracker", "clusters", "cos", "enable_transit_gateway", "existing_vpc_cbr_zone_id"),
-    *("f5_template_data", "f5_vsi", "key_management", "network_cidr", "resource_groups", "security_groups"),
-    *("service_endpoints", "skip_all_s2s_auth_policies", "skip_kms_block_storage_s2s_auth_policy"),
-    *("skip_kms_kube_s2s_auth_policy", "ssh_keys", "teleport_config", "teleport_config_data", "teleport_vsi"),
-    *("transit_gateway_connections", "transit_gateway_global", "transit_gateway_resource_group"),
-    *("virtual_private_endpoints", "vpc_placement_groups", "vpn_gateways", "wait_till"),
-)
-"""The module's sections that describe no VSI of a `vsi` entry."""
 OUR_WORDS = {
     "machine_type": "profile",
     "enable_floating_ip": "floating_ip",
@@ -26,15 +18,26 @@ OUR_WORDS = {
     "boot_volume_encryption_key_name": "boot_volume_encryption_key",
 }
 _NAMED = ("image_name", "ssh_keys", "resource_group", "security_groups", "boot_volume_encryption_key_name")
+_PROTOCOLS = ("tcp", "udp", "icmp")
+_UNREAD = ("vpc_name", "source_type", "destination_type")
+"""People write these in a security group or a rule, and Terraform drops them, since the module's type lacks them."""
 _IGNORED = {"image": "ignore", "user_data": "ignore"}
 """The module ignores both, so whoever edits its file expects no instance to be replaced."""
 
 
-def not_ours(override: Mapping[str, Any]) -> list[str]:
-    """The module's `vpcs` say how to build networks, where ours name networks that exist."""
+def not_ours(override: Mapping[str, Any], ours: Collection[str]) -> list[str]:
+    """Every section but ours. One that differs from ours only in case, hyphens or a plural is ours, misspelt.
+
+    The module's `vpcs` say how to build networks, where ours name networks that exist.
+    """
     vpcs = list(map(paths.children, paths.children(override.get("vpcs")).values()))
     builds_vpcs = bool(vpcs) and all("prefix" in vpc and "id" not in vpc for vpc in vpcs)
-    return sorted(key for key in override if key in OTHER_SECTIONS or (key == "vpcs" and builds_vpcs))
+    stems = set(map(_stem, ours))
+    return [key for key in override if _stem(key) not in stems or (key == "vpcs" and builds_vpcs)]
+
+
+def _stem(key: object) -> str:
+    return re.sub(r"[\s_-]", "", str(key)).lower().removesuffix("s")
 
 
 class Translation:
@@ -56,8 +59,32 @@ class Translation:
         own = ours.get("on_change") or {}
         if entry.keys() & OUR_WORDS and isinstance(own, Mapping):
             ours["on_change"] = {**_IGNORED, **own}
-        if isinstance(group := ours.get("security_group"), Mapping):
-            ours["security_group"] = {key: value for key, value in group.items() if key != "vpc_name"}
+        if isinstance(balancers := ours.get("load_balancers"), list):
+            ours["load_balancers"] = [
+                self._with_group(f"{where}.load_balancers[{index}]", one) for index, one in enumerate(balancers)
+            ]
+        return self._with_group(where, ours)
+
+    def _with_group(self, where: str, owner: object) -> object:
+        if not (isinstance(owner, Mapping) and isinstance(given := owner.get("security_group"), Mapping)):
+            return owner
+        group = {key: value for key, value in given.items() if key not in _UNREAD}
+        if isinstance(rules := group.get("rules"), list):
+            group["rules"] = [self._rule(f"{where}.security_group.rules[{at}]", one) for at, one in enumerate(rules)]
+        return {**owner, "security_group": group}
+
+    def _rule(self, where: str, rule: object) -> object:
+        """The module's older versions have a block for each protocol, and take one that is all nulls for none."""
+        if not isinstance(rule, Mapping):
+            return rule
+        blocks = {key: rule[key] for key in _PROTOCOLS if key in rule and isinstance(rule[key], Mapping | None)}
+        ours = {key: value for key, value in rule.items() if key not in (*blocks, *_UNREAD)}
+        for protocol, block in blocks.items():
+            if given := {key: value for key, value in (block or {}).items() if value is not None}:
+                if any(ours.get(key) not in (None, value) for key, value in {"protocol": protocol, **given}.items()):
+                    reason = "differs from the rule's other protocol or ports. Keep one, or write two rules."
+                    self._clashes.append(Problem(f"{where}.{protocol}", reason))
+                ours |= {"protocol": protocol, **given}
         return ours
 
     def problems(self) -> Iterator[Problem]:

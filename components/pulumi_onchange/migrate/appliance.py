@@ -112,6 +112,8 @@ class _Cluster:
         draft = servers.Node(
             self.source_state, server, self.name, node, lambda one: one.text("name").removeprefix(prefix)
         ).draft()
+        if draft.associations or (server.provider, server.region) != (self.control.provider, self.control.region):
+            raise Unfit("a node is in another region, or has a floating IP on a port that Nova made")
         metadata = draft.args.pop("metadata", {})
         metadata.pop("control_address", None)
         draft.args |= {key: metadata.pop(key) for key in ("environment_root", "gateway_ip") if key in metadata}

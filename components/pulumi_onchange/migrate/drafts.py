@@ -51,6 +51,15 @@ class Secret:
     is_text: bool = True
 
 
+@dataclass(frozen=True)
+class Association:
+    """A floating IP on a port that Nova made, and that a ComputeGroup therefore does not know."""
+
+    node: str
+    address: str
+    network_id: str
+
+
 @dataclass
 class ComponentDraft:
     """One component, or one machine on its way into one."""
@@ -65,6 +74,8 @@ class ComponentDraft:
     """What goes into the arguments at these paths, without making it differ from the other machines of its group."""
     additions: dict[str, list[object]] = field(default_factory=dict)
     """The same, for entries of lists."""
+    associations: list[Association] = field(default_factory=list)
+    """They are declared after the component."""
 
 
 @dataclass
@@ -121,7 +132,7 @@ def grouped(singles: Iterable[ComponentDraft]) -> Iterator[ComponentDraft]:
     groups: dict[object, list[ComponentDraft]] = defaultdict(list)
     for single in singles:
         machine = single.taken[0]
-        groups[machine.module, machine.name, machine.provider, signature(single.args)].append(single)
+        groups[machine.module, machine.name, machine.provider, machine.region, signature(single.args)].append(single)
     return map(joined, groups.values())
 
 
@@ -141,9 +152,9 @@ def joined(singles: Sequence[ComponentDraft]) -> ComponentDraft:
         entries = {repr(entry): entry for single in singles for entry in single.additions.get(argument, ())}
         args[argument] = list(entries.values())
     notes = dict.fromkeys(note for single in singles for note in single.notes)
-    return ComponentDraft(
-        first.kind, first.name, args, [one for single in singles for one in single.taken], list(notes)
-    )
+    taken = [one for single in singles for one in single.taken]
+    associations = [one for single in singles for one in single.associations]
+    return ComponentDraft(first.kind, first.name, args, taken, list(notes), associations=associations)
 
 
 def names(pairs: Iterable[tuple[str, Found]]) -> dict[Path, object]:

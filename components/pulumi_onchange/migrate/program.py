@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 from ..common import paths
 from ..common.paths import Path
@@ -32,6 +32,21 @@ here = Path(__file__).parent
 # The ids and cloud names that they had. They can stay, also after a machine has been replaced or removed.
 ids = json.loads((here / "{IDS_FILE}").read_bytes())
 '''
+_ASSOCIATE = '''
+
+def associate(group, node, address, network_id):
+    """Nova makes a new port for each new server, and the floating IP follows it."""
+    options = pulumi.InvokeOptions(parent=made[group])
+    server = made[group].instance_ids[node]
+    port = openstack.networking.get_port_output(device_id=server, network_id=network_id, opts=options)
+    openstack.networking.FloatingIpAssociate(
+        f"floating-ip-{address}",
+        floating_ip=address,
+        port_id=port.id,
+        opts=pulumi.ResourceOptions(provider=made[group].get_provider("openstack:index:any")),
+    )
+
+'''
 _FOOT = 'pulumi.export("pending", {name: component.pending for name, component in made.items()})\n'
 _INVENTORY = 'pulumi.export("inventory", onchange.inventory_yaml(made[{}].inventory))\n'
 
@@ -47,15 +62,18 @@ class Program:
         body = "".join(map(self._declaration, components))
         config = "config = pulumi.Config()\n" if self.secrets else ""
         inventories = [_INVENTORY.format(_literal(one.name)) for one in components if one.kind == "SlurmCluster"]
-        self.files["__main__.py"] = f"{_HEAD}{config}made = {{}}\n{body}\n{_FOOT}{''.join(inventories[:1])}"
+        head = f"{_HEAD}{config}made = {{}}\n"
+        if any(one.associations for one in components):
+            head = head.replace("import pulumi\n", "import pulumi\nimport pulumi_openstack as openstack\n") + _ASSOCIATE
+        self.files["__main__.py"] = f"{head}{body}\n{_FOOT}{''.join(inventories[:1])}"
         self.files[IDS_FILE] = json.dumps(self._ids, indent=2) + "\n"
 
     def _declaration(self, draft: ComponentDraft) -> str:
         name = _literal(draft.name)
         reminder = "# MIGRATION.md has notes on this one.\n" if draft.notes else ""
-        return (
-            f"\n{reminder}made[{name}] = onchange.{draft.kind}({name}, {self._code(draft.args, (draft.name,), '')})\n"
-        )
+        lines = [f"made[{name}] = onchange.{draft.kind}({name}, {self._code(draft.args, (draft.name,), '')})"]
+        lines += (f"associate({name}, {', '.join(map(_literal, astuple(one)))})" for one in draft.associations)
+        return f"\n{reminder}" + "".join(f"{line}\n" for line in lines)
 
     def _code(self, value: object, at: Path, indent: str) -> str:
         if isinstance(value, Secret | Text):

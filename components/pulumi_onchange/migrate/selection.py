@@ -40,6 +40,8 @@ def _passes(selection: Selection, draft: ComponentDraft) -> bool:
         return False
     if provider := draft.taken[0].provider:
         draft.notes.append(f"It was created with the provider configuration {provider!r}. Pass the same in `opts`.")
+    if (region := draft.taken[0].region) and selection.source_state.has_several_regions:
+        draft.notes.append(f"It is in the region {region!r}. Pass a provider for that region in `opts`.")
     return True
 
 

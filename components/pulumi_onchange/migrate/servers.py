@@ -6,10 +6,10 @@ from typing import Any, cast
 
 from ..common.words import Intent
 from ..openstack.compute_group_args import VOLUME, ComputeGroupArgs, owned
-from ..openstack.nodes import ASSOCIATION, ATTACHMENT, PORT, SERVER
+from ..openstack.nodes import ATTACHMENT, PORT, SERVER
 from ..plan.lazy import present
-from . import drafts
-from .drafts import Args, ComponentDraft, Selection
+from . import drafts, floating_ips
+from .drafts import Args, Association, ComponentDraft, Selection
 from .source_state import Found, SourceState, Unfit
 
 _NO_IMAGE = "Attempt to boot from volume - no image supplied"
@@ -17,6 +17,10 @@ _DIGEST = re.compile("[0-9a-f]{40}")
 _PINNED = (
     "ip_addresses gives a replacement the same address. If the cloud chose them, and does not let you ask for an "
     "address on that network, remove them, or a replacement will fail after its delete."
+)
+_FOLLOWING = (
+    "Nova made the ports, so an association after the component moves each floating IP to a replaced server's new "
+    "port. Remove a node's association together with the node."
 )
 UNKNOWN_USER_DATA = (
     "The state has only a digest of the user data, so set it in the stack config. New servers will get it."
@@ -98,6 +102,7 @@ class Node:
             extra_volumes=dict(self._volumes()) or None,
             metadata=drafts.metadata({k: v for k, v in server.entries("metadata").items() if k != "access_ip"}) or None,
         )
+        self._floating_ips(args["networks"])
         self._piece.by_member["pin_to", self._key] = zone.rpartition(":")[2] if ":" in zone else None
         facts, taken = self._source_state.catalog[SERVER], owned(cast(ComputeGroupArgs, args))
         args |= present(instance_args=drafts.leftovers(server, facts, taken, {"securityGroups": ["default"]}) or None)
@@ -162,13 +167,6 @@ class Node:
         # Several addresses cannot be declared, and stay as they are if none is.
         asked = fixed[0] if len(fixed) == 1 else {}
         self._piece.by_member["networks", index, "ip_addresses", self._key] = asked.get("ipAddress") or None
-        for association in self._source_state.having(ASSOCIATION, "portId", port.id)[:1]:
-            if ("floating_ips", self._key) not in self._piece.by_member:
-                self._piece.taken.append(association)
-                self._piece.by_member["floating_ips", self._key] = association.text("floatingIp")
-                self._piece.by_member[("floating_ip_network",)] = (
-                    name if len(self._server.entries("networks")) > 1 else None
-                )
         vnic_type = port.get("binding.vnicType")
         return present(
             name=name,
@@ -177,6 +175,25 @@ class Node:
             vnic_type=None if vnic_type == "normal" else vnic_type,
             no_security_groups=port.get("noSecurityGroups") or None,
         )
+
+    def _floating_ips(self, networks: list[Args]) -> None:
+        """A port of its own outlives the server, and keeps its floating IPs. One that Nova made does not."""
+        for address, index, association in floating_ips.of_server(self._source_state, self._server):
+            network, piece = networks[index], self._piece
+            if network.get("own_port", True):
+                if ("floating_ips", self._key) in piece.by_member:
+                    continue
+                piece.by_member["floating_ips", self._key] = address
+                piece.by_member[("floating_ip_network",)] = network["name"] if len(networks) > 1 else None
+            else:
+                if sum(other["network_id"] == network["network_id"] for other in networks) > 1:
+                    raise Unfit("it has a floating IP on one of several ports that Nova made in the same network")
+                piece.associations.append(Association(self._key, address, network["network_id"]))
+                piece.notes.append(_FOLLOWING)
+            if association:
+                piece.taken.append(association)
+            else:
+                piece.notes.append(f"Remove port_id from the floating IP {address} in the old program.")
 
     def _volumes(self) -> Iterator[tuple[str, Args]]:
         attachments = self._source_state.having(ATTACHMENT, "instanceId", self._server.id)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..catalog import Catalog
@@ -42,6 +43,11 @@ class Found:
     def id(self) -> str:
         return self.text("id")
 
+    @property
+    def region(self) -> str:
+        """OpenStack's provider lets each resource name its own."""
+        return str(self.get("region") or "")
+
     def get(self, path: str) -> Any:
         """None for an empty value too, since Terraform writes those for what is unset."""
         found = values.at(self.values, paths.parse(path))
@@ -73,6 +79,11 @@ class SourceState:
         self._by_module: dict[tuple[str, object], list[Found]] = defaultdict(list)
         for found in self.resources:
             self._by_module[found.type, found.module].append(found)
+
+    @cached_property
+    def has_several_regions(self) -> bool:
+        machines = (found for found in self.resources if self.catalog.holds(found.type) == "machine")
+        return len({found.region for found in machines} - {""}) > 1
 
     def managed(self, token: str) -> list[Found]:
         return [found for found in self._by_type.get(token, ()) if found.is_managed]

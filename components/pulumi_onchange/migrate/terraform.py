@@ -17,6 +17,7 @@ from .source_state import Found
 VERSION = 4
 _PULL = "`tofu state pull` or `terraform state pull`"
 _MODULE = re.compile(r'module\.([\w-]+)(?:\[("(?:[^"\\]|\\.)*"|\d+)\])?')
+_PROVIDER = re.compile(r'(?:(module\..*?)\.)?provider(?:\["[^"]*"\]|\.[\w-]+)(?:\.(.*))?')
 _IDENTIFIER = re.compile(r"[\w-]+")
 
 
@@ -71,10 +72,17 @@ def _found(resource: Mapping[str, Any], instance: Mapping[str, Any], facts: Reso
         str(instance.get("index_key", "")),
         tuple(module),
         "".join(f"module.{step}." for step, _ in module) + own,
-        resource.get("provider", "").rpartition("]")[2].removeprefix("."),
+        # Under OpenTofu's provider `for_each`, each instance names its own.
+        _provider_name(instance.get("provider") or resource.get("provider", "")),
         is_managed,
         next((flaw for key, flaw in flaws.items() if instance.get(key)), ""),
     )
+
+
+def _provider_name(address: str) -> str:
+    """Such as `by_region["north"]`, after the module that configures it. Empty for the root's default."""
+    parts = _PROVIDER.fullmatch(address)
+    return ".".join(filter(None, parts.groups())) if parts else address
 
 
 def _mask(holder: Any, steps: list[Any]) -> None:

@@ -38,7 +38,7 @@ _MODULE_KEY = re.compile(r"([a-z0-9-]+)-(\d+)")
 def take(selection: Selection) -> None:
     blocks: dict[object, list[Found]] = defaultdict(list)
     for found in selection.source_state.managed(INSTANCE):
-        blocks[found.module, found.name].append(found)
+        blocks[found.module, found.name, found.provider].append(found)
     for block in blocks.values():
         prefix = selection.unique("prefix", _prefix(block), 30)
         singles = (

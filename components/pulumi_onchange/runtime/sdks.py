@@ -9,12 +9,14 @@ from typing import Any, cast
 import pulumi
 
 from ..catalog.model import ResourceType
+from . import sdk_versions
 from .sdk_patches import debug_lines, sdk_internals
 
 
 def require(module: str, install: str) -> ModuleType:
     sdk_internals.collect_garbage_less_often()
     debug_lines.send_in_batches()
+    sdk_versions.check(module)
     try:
         return import_module(module)
     except ModuleNotFoundError as error:

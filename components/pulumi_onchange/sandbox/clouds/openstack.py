@@ -259,6 +259,11 @@ def _find_port(args: State, store: Store) -> State:
         has = port.state | {"portId": port.id}
         if all(has.get(key) == value for key, value in args.items()):
             return Port().view(port, {}, store) | {"id": port.id}
+    server = store.get(args.get("deviceId", ""))
+    for index, nic in enumerate(values(server.state, "networks[*]")) if server else ():
+        if not nic.get("port") and args.get("networkId") in (None, nic["uuid"]):
+            # Nova made it, and it goes with its server.
+            return args | {"id": f"{args['deviceId']}-port-{index}", "allFixedIps": [nic["fixedIpV4"]]}
     return {}
 
 
