@@ -30,6 +30,9 @@ def run(update: Update, gate: Gate, is_confirmed: bool) -> None:
         )
     if report.gate_tripped:
         raise Refused("The gate stops this update.")
+    if report.gated:
+        who = f" by {gate.accepted_by}" if gate.accepted_by else ""
+        update = replace(update, remark=f"Accepted{who} with the token {report.token}.")
     update.run_as_shown(report, is_confirmed)
 
 

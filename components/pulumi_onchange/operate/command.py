@@ -166,6 +166,7 @@ def roll(
 def apply(
     pulumi_args: Annotated[list[str] | None, Argument(help="After --, the review's flags for Pulumi.")] = None,
     accept: Annotated[list[str] | None, Option(metavar="TOKEN", help="From the review. Repeatable.")] = None,
+    accepted_by: Annotated[str | None, Option(metavar="NAME", help="Who accepted, for the update's message.")] = None,
     fail_on: Annotated[list[Effect] | None, Option(case_sensitive=False, help="As for the review.")] = None,
     no_gate: Annotated[bool, Option("--no-gate", help="Turn the default gate off.")] = False,
     yes: _Yes = False,
@@ -186,7 +187,8 @@ def apply(
     if pulumi_args and not pulumi_args[0].startswith("-"):
         raise ToolError(f"To give a token, write --accept {pulumi_args[0]}. Flags for Pulumi go after --.")
     with _updating(stack, policy_pack, policy_pack_config, refresh, pulumi_args or (), config) as update:
-        applying.run(update, Gate.of(update.settings, fail_on or (), no_gate, tokens_in(accept or ())), yes)
+        gate = Gate.of(update.settings, fail_on or (), no_gate, tokens_in(accept or ()), accepted_by)
+        applying.run(update, gate, yes)
 
 
 @contextmanager

@@ -31,6 +31,8 @@ class Update:
     settings: Settings
     flags: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
+    remark: str = ""
+    """For the update's message, after any that the flags give."""
 
     def with_flags(self, *flags: str) -> "Update":
         return replace(self, flags=[*self.flags, *flags])
@@ -41,7 +43,9 @@ class Update:
 
     @property
     def command(self) -> list[str]:
-        return [str(toolchain.users_pulumi()), "up", "--yes", "--skip-preview", *self.flags]
+        message = " ".join([*pulumi_io.flag_values(self.flags, "--message", "-m")[-1:], self.remark])
+        last = [f"--message={message}"] if self.remark else []
+        return [str(toolchain.users_pulumi()), "up", "--yes", "--skip-preview", *self.flags, *last]
 
     @property
     def whole_env(self) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from .files import STDIN, read_preview, read_state
 from .model import Notice, Preview, ReadError, Resource, State, Step, Violation
-from .run import export_state, read_cloud, refresh_state, run_preview, stack_flags
+from .run import export_state, flag_values, read_cloud, refresh_state, run_preview, stack_flags
 from .values import SECRET
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Step",
     "Violation",
     "export_state",
+    "flag_values",
     "read_cloud",
     "read_preview",
     "read_state",

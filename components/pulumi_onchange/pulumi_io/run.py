@@ -103,6 +103,12 @@ def stack_flags(flags: Sequence[str], naming: Sequence[str] = ("--stack", "--con
             yield flag
 
 
+def flag_values(flags: Sequence[str], *names: str) -> list[str]:
+    """What a flag is given, under any of its names."""
+    pairs = zip(flags, [*flags[1:], ""], strict=False)
+    return [own.partition("=")[2] if "=" in own else after for own, after in pairs if own.partition("=")[0] in names]
+
+
 def _refresh(flags: Sequence[str], env: Mapping[str, str]) -> None:
     done = pulumi(["refresh", "--color=never", "--suppress-outputs", *flags], env)
     if done.returncode:

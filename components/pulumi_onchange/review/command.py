@@ -37,6 +37,7 @@ def review(
     ] = None,
     no_gate: Annotated[bool, Option("--no-gate", help="Turn the default gate off.")] = False,
     accept: Annotated[list[str] | None, Option(metavar="TOKEN", help="Accept what the gate stopped.")] = None,
+    accepted_by: Annotated[str | None, Option(metavar="NAME", help="Who accepted, for the report.")] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="Default: the project's onchange.yaml.")] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the preview, even a failed one.")] = None,
     saved: Annotated[
@@ -66,7 +67,7 @@ def review(
     forge = _forge(github, gitlab, key)
     try:
         team = _settings(config)
-        gate = Gate.of(team, fail_on or (), no_gate, tokens_in(accept or ()))
+        gate = Gate.of(team, fail_on or (), no_gate, tokens_in(accept or ()), accepted_by)
         if forge:
             gate = replace(gate, accepted=[*gate.accepted, *forge.accepted()])
         if saved:

@@ -22,16 +22,25 @@ class Gate:
     accepted: Collection[str] = ()
     default: Catalog | None = None
     """Set for the default gate, which asks the catalog what each type holds."""
+    accepted_by: str | None = None
+    """Who gave the tokens, as the caller says."""
 
     @classmethod
-    def of(cls, team: settings.Settings, fail_on: Sequence[Effect], no_gate: bool, tokens: Sequence[str]) -> "Gate":
+    def of(
+        cls,
+        team: settings.Settings,
+        fail_on: Sequence[Effect],
+        no_gate: bool,
+        tokens: Sequence[str],
+        accepted_by: str | None = None,
+    ) -> "Gate":
         """From the flags that `review` and `apply` share. No flag switches off a gate of onchange.yaml."""
         if no_gate and fail_on:
             raise ToolError("Give --fail-on or --no-gate, and not both.")
         if no_gate and tokens and not team.gate:
             raise ToolError("--no-gate lets every change through, whatever --accept names. Give one of the two.")
         strictest = min(fail_on, key=lambda effect: effect.rank, default=None)
-        return cls(strictest, team.gate, tokens, None if no_gate or fail_on or team.gate else team.catalog)
+        return cls(strictest, team.gate, tokens, None if no_gate or fail_on or team.gate else team.catalog, accepted_by)
 
     def threshold(self, change: Change) -> Effect | None:
         """The strictest that applies, so that neither a flag nor the order of the rules can loosen a gate."""
@@ -50,5 +59,8 @@ class Gate:
 
     def stops(self, change: Change) -> bool:
         """An update that fails halfway can leave anything undone, so every gate stops it."""
-        is_on = self.fail_on or self.rules or self.default is not None
-        return self.is_reached_by(change) or bool(change.fails and is_on)
+        return self.is_reached_by(change) or bool(change.fails and self.is_on)
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.fail_on or self.rules) or self.default is not None

@@ -64,5 +64,6 @@ def _stack(report: Report) -> dict[str, object]:
         "stack": report.stack,
         "verdict": report.verdict,
         "accept": report.token if report.gated else None,
+        "accepted_by": report.gate.accepted_by if report.gated and not report.gate_tripped else None,
         "run": sentences.up_command(report),
     }

@@ -30,7 +30,8 @@ def gate(report: Report, quote: Quote, has_labels: bool = False) -> str | None:
     if failing := len(report.gated) - len(reached):
         reasons.append(f"{counted(failing, 'change')} that can fail the update")
     if not report.gate_tripped:
-        return f"Accepted: {' and '.join(reasons)}."
+        who = f" by {quote(report.gate.accepted_by)}" if report.gate.accepted_by else ""
+        return f"Accepted{who}: {' and '.join(reasons)}."
     label = f"add the label `{ACCEPT_LABEL}{report.token}` or " if has_labels else ""
     sentence = f"Blocked: {' and '.join(reasons)}. To accept exactly this, {label}pass `--accept {report.token}`."
     if hidden := ", ".join(map(quote, report.acceptance.blind_to[:_PATHS_SHOWN])):
