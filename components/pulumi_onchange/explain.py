@@ -86,7 +86,7 @@ def _details(facts: ResourceType, path: Path, field: Field, asked: Path) -> Iter
     yield from (f"{text} runs only at the first boot." for text in facts.first_boot if is_here(text))
     for case in facts.cases:
         if case.of_effect in (None, field.effect) and (not case.paths or any(map(is_here, case.paths))):
-            yield f"{_exception(case)}: {case.note}"
+            yield f"{_exception(case)}: {case.note}" if case.note else f"{_exception(case)}."
     for name, aspect in facts.aspects.items():
         if any(is_here(carrier.path) for carrier in aspect.carriers):
             yield f"Aspect: {name}"
@@ -96,6 +96,8 @@ def _details(facts: ResourceType, path: Path, field: Field, asked: Path) -> Iter
 def _exception(case: Case) -> str:
     if case.fails:
         return "Can fail"
+    if case.loses_data:
+        return "Can lose data"
     return f"Can be {case.effect} instead" if case.effect else "In some cases"
 
 

@@ -77,7 +77,7 @@ def test_a_reader_sees_the_sums_each_findings_stack_and_the_waivers(audit, fleet
 def test_sarif_places_each_finding_in_its_states_file(audit, fleet):
     [run] = audit(*fleet, flags=["--format=sarif", "--policy-pack-config=policy.json"], status=1)["runs"]
     places = [(r["level"], r["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]) for r in run["results"]]
-    assert places == [("warning", "1.json"), ("error", "2.json"), ("error", "2.json"), ("note", "2.json")]
+    assert places == [("warning", "1.json"), ("error", "2.json"), ("error", "2.json")]
 
 
 def test_what_a_state_does_not_record_blocks_nothing_and_is_said(audit):

@@ -62,7 +62,7 @@ def test_an_effect_can_depend_on_the_change_the_rest_of_the_resource_and_its_sta
     ]
     box = builtin().merged("team.json", document(cases=[{"note": "."} | case for case in cases]))[TOKEN]
     assert box.outcome(("size",), 2, 1).fails
-    assert box.outcome(("size",), 1, 2) == ("update", True, False, False, "")
+    assert box.outcome(("size",), 1, 2) == ("update", True, False, False, "", False, False)
     assert box.outcome(("size",), 1, 2, Sides(state={"gone": True})).effect == "replace"
     assert box.outcome(("size",), 1, 2, Sides(new={"keep": 1}, state={"gone": True})).effect == "update"
 

@@ -22,7 +22,7 @@ def test_steps_are_graded_by_effect_with_their_cause_and_order(project):
             raw_pool("unset", node_config={"service_account": "robot"} if n == 1 else {}),
             raw("ibm.IsInstance", "boot", boot_volume={"size": 100 * n}),
             raw("ibm.IsVolume", "custom", profile=("10iops-tier", "custom")[n - 1]),
-            raw("openstack.networking.Network", "plain", description=f"hunter{n}"),
+            raw("openstack.networking.Network", "plain", description=f"password: hunter{n}"),
             raw("openstack.networking.Network", f"network-{n}"),
         )
 
@@ -163,6 +163,7 @@ def test_a_new_urn_in_the_same_update_changes_no_verdict(project):
 
     project.write(*program("b", parent=Code("site"), aliases=[Code("pulumi.Alias(parent=pulumi.ROOT_STACK_RESOURCE)")]))
     assert verdicts("--refresh") == expected
+    assert "drifted" in [move["urn"].rpartition("::")[2] for move in project.review()["moves"]]
     project.env["PULUMI_DEBUG_COMMANDS"] = "true"
     project.pulumi("preview", "--refresh", "--show-sames", "--event-log=log.jsonl")
     assert verdicts("--preview=log.jsonl") == expected
@@ -170,6 +171,7 @@ def test_a_new_urn_in_the_same_update_changes_no_verdict(project):
 
 def test_what_is_said_to_fail_does_fail(project):
     def program(n):
+        nic = {"network": "default", "access_configs": [{"nat_ip": "203.0.113.1"}]}
         vnic = {"vnic_type": ("normal", "direct")[n]}
         return (
             raw("openstack.blockstorage.Volume", "shrunk", size=20 - 10 * n),
@@ -179,6 +181,12 @@ def test_what_is_said_to_fail_does_fail(project):
             raw_server("web", image_id="a", networks=[{"port": ref("bound")}, {"port": ref("cut")}]),
             raw_gce("running", machine_type=f"type-{n}"),
             raw_gce("allowed", machine_type=f"type-{n}", allow_stopping_for_update=True),
+            raw_gce(
+                "ssd", machine_type=f"type-{n}", allow_stopping_for_update=True, scratch_disks=[{"interface": "NVME"}]
+            ),
+            raw_server("shelved", image_id="a", power_state="shelved_offloaded", metadata={"a": str(n)}),
+            raw_gce("static", metadata_startup_script=str(n), network_interfaces=[nic]),
+            raw("gcp.storage.Bucket", f"bucket-{n}", name="logs", location="EU"),
         )
 
     project.up(*program(0))
@@ -187,7 +195,7 @@ def test_what_is_said_to_fail_does_fail(project):
     assert [name for name, change in changes.items() if change["outage"]] == ["cut"]
     done = project.up(flags=["--continue-on-error"], status="failure").actions()
     assert {name for name, change in changes.items() if change["fails"]} == changes.keys() - done.keys()
-    assert done.keys() == {"free", "cut", "allowed"}
+    assert done.keys() == {"free", "cut", "allowed", "bucket-0"}
 
 
 def test_a_secret_os_is_a_wipe_when_it_changes_and_only_then(project):

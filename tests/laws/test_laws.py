@@ -17,6 +17,7 @@ from pulumi_onchange.catalog.fields import sha1
 from pulumi_onchange.openstack import cloud_config
 from tests.laws.histories import HAZARDS, PLAIN, WRAPPED, History
 from tests.project import Journal, foretold
+from tests.samples import raw, raw_gce, raw_server
 
 SEEDS, SEEDS_IN_A_STACK = int(os.environ.get("ONCHANGE_SEEDS", 18)), 40
 VOLUMES = ("Volume", "IsVolume", "Disk")
@@ -139,6 +140,7 @@ class Trial:
         journal = Journal(one | {"name": OWNER.sub(r"s\1\2\3", one["name"])} for one in self.project.up(flags=flags))
         done = {identity(*key): effect for key, effect in journal.effects().items()}
         after = cloud(self.project)
+        assert [change["name"] for change in report["changes"] if change["fails"] == "will"] == []
         nothing_is_lost_unasked(self.histories, before, after, done)
         the_form_of_a_value_does_not_matter(self.histories, done, said)
         the_review_never_understates(done, said)
@@ -188,3 +190,78 @@ def test_the_three_laws(project, other_project, first):
     for history in trial.histories[:6]:
         trial.refuses(history)
     assert {"replace", "update", "create"} <= trial.seen.keys()
+
+
+def _of(name, count):
+    return [f"{name}-{number}" for number in range(count)]
+
+
+# By kind: a raw resource with so many members or disks, and the path at which the cloud has them.
+SIZED = {
+    "group": (
+        lambda name, n: raw(
+            "gcp.compute.InstanceGroupManager",
+            name,
+            base_instance_name=name,
+            versions=[{"instance_template": "t"}],
+            target_size=n,
+        ),
+        "targetSize",
+    ),
+    "scaling": (
+        lambda name, n: raw("aws.autoscaling.Group", name, min_size=0, max_size=9, desired_capacity=n),
+        "desiredCapacity",
+    ),
+    "magnum": (
+        lambda name, n: raw("openstack.containerinfra.NodeGroup", name, cluster_id="c", node_count=n),
+        "nodeCount",
+    ),
+    "vsis": (lambda name, n: raw("ibm.IsInstanceGroup", name, instance_count=n), "instanceCount"),
+    "gce": (lambda name, n: raw_gce(name, attached_disks=[{"source": disk} for disk in _of(name, n)]), "attachedDisks"),
+    "vsi": (lambda name, n: raw("ibm.IsInstance", name, volumes=_of(name, n)), "volumes"),
+}
+
+
+def test_the_review_never_understates_a_scale_down_a_detachment_or_what_it_cannot_see(project):
+    dice = random.Random(0)
+    sized = {f"{kind}-{seed}": SIZED[kind] for kind in SIZED for seed in range(4)}
+    hidden = {
+        "wiped": {"image_id": "b"},
+        "replaced": {"key_pair": "b"},
+        "retained": {"image_id": "b"},
+        "labelled": {"metadata": {"a": "b"}},
+        "unchanged": {},
+    }
+
+    def program(is_edited):
+        yield "import pulumi_aws as aws"
+        yield from (declare(name, dice.randint(1, 4)) for name, (declare, _) in sized.items())
+        yield raw_server("source", image_id="a", key_pair=str(is_edited))
+        for name, edit in hidden.items():
+            inputs = {"image_id": "a", "key_pair": "a"} | (edit if is_edited else {})
+            yield f"def declare(_):\n    {raw_server(name, {'retain_on_delete': name == 'retained'}, **inputs)}"
+            yield "made['source'].id.apply(declare)"
+
+    def sizes():
+        found = {name: project.live(name)[path] for name, (_, path) in sized.items()}
+        return {name: len(size) if isinstance(size, list) else size for name, size in found.items()}
+
+    def apply(report, status):
+        start, said = len(project.journal()), {change["name"]: change for change in report["changes"]}
+        project.run("onchange", "apply", "--yes", "--accept", report["accept"], status=status)
+        done = {name: effect for (_, name), effect in Journal(project.journal()[start:]).effects().items()}
+        the_review_never_understates(done, {name: one["effect"] for name, one in said.items() if not one["unseen"]})
+        return said, done
+
+    project.up(*program(False))
+    before = sizes()
+    project.write(*program(True))
+    said, _ = apply(project.gated_review(status=1), status=1)
+    assert "The rest was not in the review" in project.output
+    assert {name for name, change in said.items() if change["unseen"]} == hidden.keys()
+    shrunk = {name for name, size in sizes().items() if size < before[name]}
+    assert {name for name, change in said.items() if change["outage"]} == shrunk
+    assert {name.partition("-")[0] for name in shrunk} == SIZED.keys()
+
+    _, done = apply(project.gated_review(status=1), status=0)
+    assert done == {"wiped": "rebuild", "replaced": "replace", "retained": "rebuild", "labelled": "update"}

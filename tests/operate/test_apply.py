@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.samples import component, raw, raw_server
+from tests.samples import Code, component, raw, raw_server, ref
 
 
 def group(image="image-1", **more):
@@ -109,3 +109,37 @@ def test_a_lost_resource_that_cannot_be_looked_for_stops_apply(project):
     )
     project.run("onchange", "apply", "--yes", status=2)
     assert "while it was creating raw" in project.output
+
+
+def test_a_true_deletion_runs_last_and_the_history_says_who_accepted(operator, project):
+    def program(key, *more):
+        return raw_server("base", image_id="a", key_pair=key), *more
+
+    user = raw_server("user", image_id="a", metadata={"peer": ref("base")})
+    moving = raw_server("moving", image_id="a")
+    project.up(*program("a", user, moving))
+    # The state cannot tell of a resource that moves into an apply() in this very edit.
+    moved = f"def declare(_):\n    {moving}\nmade['base'].id.apply(declare)"
+    project.write(*program("b", moved.replace("'a'", "'b'")))
+    token = project.gated_review(status=1)["accept"]
+    done = operator.changing("apply", "--yes", "--accept", token, "--accepted-by=Ada L", "--", "-m", "Fix.", status=1)
+    assert done.actions() == {"base": ["create"]}
+    assert "Nothing was changed" not in project.output
+    [last, *_] = json.loads(project.pulumi("stack", "history", "--json"))
+    assert last["message"] == f"Fix. Accepted by Ada L with the token {token}."
+
+    project.write(*program("c", moved))
+    done = operator.changing("apply", "--yes", "--accept", project.gated_review(status=1)["accept"])
+    assert done.actions() == {"base": ["create", "delete", "delete"], "user": ["delete"]}
+    assert project.review()["changes"] == []
+
+
+def test_a_token_for_a_secret_is_bound_to_the_encrypted_config(operator, project):
+    project.pulumi("config", "set", "--secret", "image", "one")
+    project.up(raw_server("web", image_id=Code("pulumi.Config().require_secret('image')")))
+    project.pulumi("config", "set", "--secret", "image", "two")
+    token = project.gated_review("--save=saved.json", status=1)["accept"]
+    project.gated_review("--preview=saved.json", "--accept", token)
+    project.gated_review("--accept", token)
+    project.pulumi("config", "set", "--secret", "image", "three")
+    assert not operator.changing("apply", "--yes", "--accept", token, status=1)

@@ -58,3 +58,8 @@ def preview(*steps, violations=(), pending=None, warnings=None, **ours):
 
 def review(saved, fail_on=None, accepted=(), catalog=None):
     return Report.of(digest.read(saved), catalog or builtin(), Gate(fail_on, accepted=accepted))
+
+
+def gated(*steps, **more):
+    """The report under the default gate."""
+    return Report.of(digest.read(preview(*steps, **more)), builtin(), Gate(default=builtin()))

@@ -111,9 +111,23 @@ def test_no_gate_contradicts_a_level_or_a_token_and_leaves_the_teams_gate_on(onc
     assert onchange(saved, "--no-gate")[0] == 1
 
 
-def test_a_preview_that_the_second_release_saved_keeps_its_token(onchange):
+def test_the_report_names_who_accepted(onchange):
     saved = preview(wipe("a"), flags=["--refresh"])
-    assert json.loads(onchange(saved, "--fail-on=rebuild", "--format=json")[1])["accept"] == "6fb86eebd2f4"
+    token = json.loads(onchange(saved, "--format=json")[1])["accept"]
+    flags = [f"--accept={token}", "--accepted-by=@ada|x"]
+    assert "Accepted by `@ada\\|x`: 1 change" in onchange(saved, *flags, "--format=markdown")[1]
+    assert json.loads(onchange(saved, *flags, "--format=json")[1])["stacks"][0]["accepted_by"] == "@ada|x"
+    assert "ada" not in onchange(saved, "--accept=other", "--accepted-by=ada", "--format=json")[1]
+
+
+def test_sarif_points_at_the_project_from_the_root_of_its_repository(onchange, tmp_path, monkeypatch):
+    (tmp_path / ".git").mkdir()
+    (folder := tmp_path / "infra" / "my site").mkdir(parents=True)
+    (folder / "Pulumi.yml").write_text("name: project")
+    (folder / "saved.json").write_text(json.dumps(preview(wipe("a"))))
+    monkeypatch.chdir(folder)
+    [result] = json.loads(onchange("--preview=saved.json", "--format=sarif")[1])["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "infra/my%20site/Pulumi.yml"
 
 
 def test_a_policy_config_that_pulumi_cannot_read_names_the_cause(onchange, tmp_path):
@@ -199,13 +213,19 @@ def test_sarif_is_valid_for_a_report_and_for_a_failure(onchange):
         return log["runs"][0]
 
     restart, rename = (update(key, {key: "a"}, {key: "b"}) for key in ("flavorName", "name"))
-    results = run_of(preview(wipe("a"), restart, rename, violations=[WAIVED, BLOCKING]))["results"]
-    assert [(found["ruleId"], found["level"], len(found["suppressions"])) for found in results] == [
-        ("other", "error", 0),
-        ("rule", "note", 1),
-        ("effect/rebuild", "error", 0),
-        ("effect/restart", "warning", 0),
+    ours = BLOCKING | {"rule": "disk-wipe-needs-intent"}
+    run = run_of(preview(wipe("a"), restart, rename, violations=[WAIVED, BLOCKING, ours]))
+    assert [(found["ruleId"], found["level"]) for found in run["results"]] == [
+        ("other", "error"),
+        ("disk-wipe-needs-intent", "error"),
+        ("effect/rebuild", "error"),
+        ("effect/restart", "warning"),
     ]
+    assert [found["ruleId"] for found in run["properties"]["suppressed"]] == ["rule"]
+    helps = {rule["id"]: rule["help"]["text"] for rule in run["tool"]["driver"]["rules"]}
+    assert "must have an intent" in helps["disk-wipe-needs-intent"]
+    assert "disk is wiped" in helps["effect/rebuild"]
+    assert "other" in helps["other"]
     assert run_of(preview())["results"] == []
     failed = run_of({"diagnostics": []})
     assert ("results" in failed, failed["invocations"][0]["executionSuccessful"]) == (False, False)

@@ -135,7 +135,7 @@ def _nested(path, value):
 def test_hiding_any_part_of_an_edit_never_makes_it_milder(token):
     def graded(path, old, new):
         change = only(update("it", old, new, token, diff=[paths.show(path)]), HOLDER, ATTACHED)
-        return change.effect.rank, bool(change.fails), change.outage
+        return change.effect.rank, bool(change.fails), change.outage, change.loses_data
 
     for pattern in builtin()[token].fields:
         path = tuple(0 if key == "*" else key for key in pattern)
@@ -247,7 +247,7 @@ def test_a_volume_that_the_cloud_deletes_is_lost_even_if_pulumi_retains_it():
 def test_tags_alone_are_a_plain_update_on_a_listed_type_that_holds_data():
     logs = "aws:cloudwatch/logGroup:LogGroup"
     assert only(update("a", {}, {"tags": {"a": "b"}}, logs, diff=["tags.a", "tagsAll.a"])).effect == "update"
-    assert only(update("a", {}, {"tags": {"a": "b"}, "retentionInDays": 1}, logs)).effect == "unclassified"
+    assert only(update("a", {}, {"tags": {"a": "b"}, "kmsKeyId": 1}, logs)).effect == "unclassified"
 
 
 def test_a_type_that_is_only_listed_is_graded_by_what_it_holds(acme):
@@ -267,7 +267,8 @@ def test_a_type_that_is_only_listed_is_graded_by_what_it_holds(acme):
     ("token", "key", "effect"),
     [
         ("aws:cloudwatch/logGroup:LogGroup", "tags", "update"),
-        ("aws:cloudwatch/logGroup:LogGroup", "retentionInDays", "unclassified"),
+        ("aws:cloudwatch/logGroup:LogGroup", "kmsKeyId", "unclassified"),
+        ("aws:kms/key:Key", "description", "update"),
         ("gcp:pubsub/topic:Topic", "labels", "update"),
         ("gcp:dataflow/job:Job", "labels", "unclassified"),
     ],
@@ -285,25 +286,3 @@ def test_a_resource_that_becomes_a_component_is_still_lost():
     replaced = step("replace", "a", {}, {})
     replaced["newState"]["custom"] = False
     assert review(preview(replaced), Effect.REPLACE).exit_status == 1
-
-
-EXPIRING = [{"enabled": True, "expiration": {"days": 1}}]
-REPLICAS = [{"regionName": "eu-west-1"}, {"regionName": "us-east-1"}]
-
-
-@pytest.mark.parametrize(
-    ("token", "key", "safe", "losing"),
-    [
-        ("aws:s3/bucket:Bucket", "lifecycleRules", [{"enabled": True}], EXPIRING),
-        ("aws:s3/bucketV2:BucketV2", "lifecycleRules", [{"enabled": True}], [{"expirations": [{"days": 1}]}]),
-        ("gcp:storage/bucket:Bucket", "lifecycleRules", None, [{"action": {"type": "Delete"}}]),
-        ("aws:dynamodb/table:Table", "ttl", {"enabled": False}, {"enabled": True}),
-        ("aws:dynamodb/table:Table", "replicas", REPLICAS, None),
-        ("gcp:container/nodePool:NodePool", "nodeCount", 3, 1),
-    ],
-)
-def test_an_update_that_makes_the_cloud_delete_something_says_so(token, key, safe, losing):
-    [there] = review(preview(update("a", {key: safe}, {key: losing}, token))).changes
-    [back] = review(preview(update("a", {key: losing}, {key: safe}, token))).changes
-    assert "delete" in " ".join(there.notes)
-    assert not back.notes

@@ -59,7 +59,7 @@ def test_markdown_fits_at_any_size_and_keeps_the_verdict():
     held = {f"urn:pulumi:dev::p::t::{i}": {"n": {"image": {"target": "x" * 999}}} for i in range(3000)}
     body = render(review(preview(*steps, violations=[violation("y" * 9999)] * 3000, pending=held), Effect.UPDATE))
     assert len(body.encode()) + 600 < 65_536
-    assert body.startswith("### 3,000 disks wiped, 3,000 changes deferred, 3,000 policy violations")
+    assert body.startswith("### 3,000 policy violations, 3,000 disks wiped, 3,000 changes deferred")
     assert body.count("more rows are left out") == 3
 
 

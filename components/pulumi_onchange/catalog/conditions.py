@@ -8,12 +8,11 @@ from typing import Literal, NamedTuple
 from ..common import paths
 from ..common.paths import Path
 from ..common.words import Effect
+from . import directions
 from .fields import Entry
 
 Conditions = Mapping[str, object]
-"""Wanted values by path. `*` asks for any value, null for none, and a list for one of its entries."""
-
-_VERSION = re.compile(r"\d{1,9}(\.\d{1,9})*")
+"""Wanted values by path: `*` for any, null for none, a list for one of its entries, or text that `matches`."""
 
 
 class Sides(NamedTuple):
@@ -35,6 +34,8 @@ class Selector(Entry):
     unless: Conditions = field(default_factory=dict)
     default: object = None
     why: str = ""
+    within: Sequence[str] = ()
+    """For a value that only one resource can hold: the inputs that say where, as a subnet does for an address."""
 
     def find(self, inputs: object) -> Iterator[tuple[Path, object]]:
         pattern = paths.parse(self.path)
@@ -45,24 +46,57 @@ class Selector(Entry):
 
 
 @dataclass(frozen=True)
+class Rule(Entry):
+    """The entries of a list that act on what is there, such as the lifecycle rules that delete objects."""
+
+    when: Conditions = field(default_factory=dict)
+    unless: Conditions = field(default_factory=dict)
+    limits: Mapping[str, directions.Narrower] = field(default_factory=dict)
+
+    def wider(self, old: object, new: object) -> Iterator[object]:
+        """The new entries that may cover something which no old one does."""
+        before = self._among(old)
+        for entry in self._among(new):
+            if not any(directions.covers_no_more(entry, one, self.limits) for one in before):
+                yield entry
+
+    def _among(self, value: object) -> list[object]:
+        entries = value if isinstance(value, list) else [value]
+        return [entry for entry in entries if entry and _applies(entry, self.when, self.unless)]
+
+
+@dataclass(frozen=True)
 class Case(Entry):
     """Where a change does other than its field says. Its conditions are paths into `Sides`."""
 
-    note: str
+    note: str = ""
     paths: Sequence[str] = ()
     of_effect: Effect | None = None
-    change: Literal["shrinks", "added", "emptied", "letter_case", "taken_away"] | None = None
+    change: Literal["shrinks", "added", "emptied", "letter_case", "taken_away", "edited", "widens"] | None = None
+    now: str = ""
+    key: str = ""
+    rule: Rule | None = None
     when: Conditions = field(default_factory=dict)
     unless: Conditions = field(default_factory=dict)
     unless_in: str | None = None
+    on_create: bool = False
     effect: Effect | None = None
     fails: bool = False
     outage: bool = False
+    loses_data: bool = False
+    waits: bool = False
+    counts: str = ""
+    per: str = ""
     how: Literal["measured", "read", "assumed"] = "read"
 
     def __post_init__(self) -> None:
         if not (self.paths or self.of_effect):
             raise ValueError("needs `paths` or `of_effect`, to say which changes it is about")
+        if not self.note and (self.fails or self.outage or self.loses_data or not self.effect):
+            raise ValueError("needs a `note`, to say what happens")
+        for change, key in (("widens", "rule"), ("edited", "key")):
+            if self.change == change and not getattr(self, key):
+                raise ValueError(f"`change: {change}` needs a `{key}`")
         for condition in (*self.when, *self.unless):
             if paths.parse(condition)[0] not in Sides._fields:
                 raise ValueError(f"the condition {condition} must start with old., new. or state., unless it is in_use")
@@ -74,10 +108,26 @@ class Case(Entry):
     def covers(self, path: Path, old: object, new: object, usual: Effect, sides: Sides) -> bool:
         return (
             self.is_about(path, usual)
-            and self._is_its_change(old, new, sides)
+            and self._is_its_change(path, old, new, sides)
             and _applies(sides._asdict(), self.when, self.unless)
             and not self._changes_nothing(sides)
         )
+
+    def present(self, path: Path, sides: Sides) -> object:
+        """How much the resource has now, if the case says where to look. In a list, that is the same entry."""
+        if not self.now:
+            return None
+        pattern = paths.parse(self.now)
+        at = tuple(path[n] if step == "*" and n < len(path) else step for n, step in enumerate(pattern))
+        return next((found for side in (sides.state, sides.old) if (found := paths.get(side, at)) is not None), None)
+
+    def taken_away(self, sides: Sides) -> list[str]:
+        old, new = (directions.entries(side, self.paths) for side in (sides.old, sides.new))
+        return sorted(name for _, name in old - new)
+
+    def wider_rules(self, sides: Sides) -> list[object]:
+        found = (one for own in self.paths for one in paths.select(sides.new, paths.parse(own)))
+        return [entry for at, new in found if self.rule for entry in self.rule.wider(paths.get(sides.old, at), new)]
 
     def _changes_nothing(self, sides: Sides) -> bool:
         if not self.unless_in:
@@ -85,32 +135,25 @@ class Case(Entry):
         present = [leaf for _, leaf in paths.leaves(paths.get(sides.state, paths.parse(self.unless_in)))]
         return all(value in present for own in self.paths for _, value in paths.select(sides.new, paths.parse(own)))
 
-    def _is_its_change(self, old: object, new: object, sides: Sides) -> bool:
+    def _is_its_change(self, path: Path, old: object, new: object, sides: Sides) -> bool:
         match self.change:
             case "shrinks":
-                return _is_less(new, old)
+                present = self.present(path, sides)
+                return directions.is_less(new, old if present is None else present)
             case "added":
                 return bool(new) and not old
             case "emptied":
                 return bool(old) and not new
             case "taken_away":
-                return not self._last_names(sides.old) <= self._last_names(sides.new)
+                return bool(self.taken_away(sides))
+            case "edited":
+                patterns = map(paths.parse, self.paths)
+                return any(any(directions.edited_entries(sides.state, sides.new, one, self.key)) for one in patterns)
+            case "widens":
+                return bool(self.wider_rules(sides))
             case "letter_case":
                 return isinstance(old, str) and isinstance(new, str) and old.casefold() == new.casefold()
         return True
-
-    def _last_names(self, inputs: object) -> set[str]:
-        """A resource can be given by its name or by a link that ends in that."""
-        found = (value for own in self.paths for _, value in paths.select(inputs, paths.parse(own)))
-        return {str(leaf).rpartition("/")[2] for value in found for _, leaf in paths.leaves(value) if leaf}
-
-
-def _is_less(one: object, other: object) -> bool:
-    """Of two numbers, or two versions as far as both go."""
-    if isinstance(one, str) and isinstance(other, str) and _VERSION.fullmatch(one) and _VERSION.fullmatch(other):
-        steps = zip(one.split("."), other.split("."), strict=False)
-        return next((int(own) < int(others) for own, others in steps if int(own) != int(others)), False)
-    return isinstance(one, int | float) and isinstance(other, int | float) and one < other
 
 
 def _applies(values: object, when: Conditions, unless: Conditions) -> bool:
@@ -130,5 +173,7 @@ def _is_wanted(value: object, wanted: object) -> bool:
         return value in (None, "", [], {})
     if isinstance(wanted, list):
         return any(_is_wanted(value, one) for one in wanted)
+    if isinstance(wanted, dict) and "matches" in wanted:
+        return isinstance(value, str) and bool(re.match(wanted["matches"], value))
     # An absent number is zero to the provider; an absent flag may default either way.
     return bool(value == wanted or (value is None and type(wanted) is int and wanted == 0))

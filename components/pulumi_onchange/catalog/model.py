@@ -48,7 +48,7 @@ class Aspect(Entry):
 
 @dataclass(frozen=True)
 class Dependent(Entry):
-    """Resources of another type that go when this one does. Their input at `path` names it."""
+    """Resources of another type, whose input at `path` names this one."""
 
     type: str
     path: str
@@ -88,6 +88,13 @@ class Outcome(NamedTuple):
     fails: bool = False
     outage: bool = False
     note: str = ""
+    loses_data: bool = False
+    waits: bool = False
+
+    @classmethod
+    def of(cls, case: Case, usual: Effect) -> "Outcome":
+        is_planned = case.effect is not Effect.NONE
+        return cls(case.effect or usual, is_planned, case.fails, case.outage, case.note, case.loses_data, case.waits)
 
 
 HIDDEN = Outcome(Effect.NONE, planned=False)
@@ -110,8 +117,10 @@ class ResourceType(Entry):
     name_input: str = "name"
     known_as: Sequence[str] = ("id", "name")
     mirrors: Sequence[str] = ()
+    name_scope: Sequence[str] = ()
 
     terraform: str = ""
+    like: str = ""
     stays_raw: bool = False
     partial: bool = False
     delete_first: bool = False
@@ -124,6 +133,7 @@ class ResourceType(Entry):
     deletes_data: Sequence[Selector] = ()
     protected_by: Sequence[Selector] = ()
     takes: Sequence[Dependent] = ()
+    kept_by: Sequence[Dependent] = ()
     users: Sequence[str] = ()
     next_boot: Sequence[str] = ()
     first_boot: Sequence[str] = ()
@@ -264,8 +274,7 @@ class ResourceType(Entry):
         usual = self.usual_outcome(path, old, new)
         for case in self.cases:
             if usual.planned and case.covers(path, old, new, usual.effect, sides):
-                effect = case.effect or usual.effect
-                return Outcome(effect, case.effect is not Effect.NONE, case.fails, case.outage, case.note)
+                return Outcome.of(case, usual.effect)
         return usual
 
     def usual_outcome(self, path: Path, old: object, new: object) -> Outcome:

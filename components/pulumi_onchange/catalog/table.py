@@ -1,7 +1,7 @@
 """The Catalog: a value that is read from files, checked, and passed to whoever needs a fact."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,9 +9,11 @@ from typing import Any, get_args
 
 from ..common import paths
 from ..common.errors import ToolError
+from .conditions import Case
 from .model import Holds, ResourceType
 
 _MERGED_BY_KEY = ("fields", "blocks", "aspects", "watched")
+_OF_THE_FILE = ("types", "others", "labels", "other_cases", "attachments")
 
 
 class CatalogError(ToolError):
@@ -55,6 +57,37 @@ class _Draft:
                 facts[key] = {**self.facts[key], **other.facts[key]}
         return _Draft(other.source, self.token, facts)
 
+    def lent(self, source: str, token: str) -> "_Draft":
+        """For a type that is `like` this one. What was measured here is only read there."""
+        fields = {
+            path: {**entry, "how": "read" if entry["how"] == "measured" else entry["how"]}
+            for path, entry in self.facts["fields"].items()
+        }
+        return _Draft(
+            source,
+            token,
+            {key: self.facts[key] for key in ("blocks", "cases") if key in self.facts} | {"fields": fields},
+        )
+
+
+@dataclass(frozen=True)
+class _Cases:
+    """Those of a type that is only listed, which are checked on first use too."""
+
+    source: str
+    token: str
+    entries: list[object]
+
+    @cached_property
+    def checked(self) -> list[Case]:
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            return TypeAdapter(list[Case]).validate_python(self.entries)
+        except ValidationError as error:
+            problem = _Draft(self.source, self.token, {})._problem(error.errors()[0])
+            raise CatalogError(f"{self.source} has a bad case for {self.token}: {problem}") from None
+
 
 @dataclass(frozen=True, eq=False)
 class Catalog(Mapping[str, ResourceType]):
@@ -63,6 +96,8 @@ class Catalog(Mapping[str, ResourceType]):
     _drafts: Mapping[str, _Draft] = field(default_factory=dict)
     _others: Mapping[str, Holds] = field(default_factory=dict)
     _labels: Mapping[str, list[str]] = field(default_factory=dict)
+    _cases: Mapping[str, _Cases] = field(default_factory=dict)
+    _attachments: frozenset[str] = frozenset()
 
     __hash__ = object.__hash__
 
@@ -82,6 +117,16 @@ class Catalog(Mapping[str, ResourceType]):
         """What a resource of the type holds, which is known for many more types than are described."""
         return self[token].holds if token in self else self._others.get(token)
 
+    def cases(self, token: str) -> Sequence[Case]:
+        """A type that is only listed can have some too."""
+        if token in self:
+            return self[token].cases
+        return self._cases[token].checked if token in self._cases else ()
+
+    def serves_a_machine(self, token: str) -> bool:
+        """Whether it is an attachment or an address, without which a machine lacks its disk or its traffic."""
+        return self[token].kind in ("link", "address") if token in self else token in self._attachments
+
     def known_types(self) -> list[str]:
         """Those that are described, and those that are only listed."""
         return [*self._drafts, *self._others]
@@ -100,19 +145,24 @@ class Catalog(Mapping[str, ResourceType]):
         merged = self._with(source, document)
         for token in _keys(document, "types"):
             merged[token]
+        for token in _keys(document, "other_cases"):
+            merged.cases(token)
         return merged
 
     def _with(self, source: str, document: object) -> "Catalog":
         if not isinstance(document, dict) or not document.keys() & {"types", "others"}:
             raise CatalogError(f"{source} must be a mapping with `types`, `others` or both.")
-        for_all = {key: value for key, value in document.items() if key not in ("types", "others", "labels")}
+        for_all = {key: value for key, value in document.items() if key not in _OF_THE_FILE}
         if strange := sorted(map(str, for_all.keys() - ResourceType.__dataclass_fields__.keys())):
             raise CatalogError(f"{source}: {strange[0]} {_not_known(strange[0])}.")
         drafts, others, labels = dict(self._drafts), dict(self._others), dict(self._labels)
-        if not isinstance(own_labels := document.get("labels", []), list):
-            raise CatalogError(f"{source}: `labels` must be a list.")
+        own_labels, attachments = (_list(source, document, key) for key in ("labels", "attachments"))
         for token, facts in _section(source, document, "types", dict).items():
             draft = _Draft(source, token, {**for_all, **facts})
+            if like := facts.get("like"):
+                if not (isinstance(like, str) and like in self):
+                    raise CatalogError(f"{source}: {token} is `like` {like}, which no earlier file describes.")
+                draft = self._drafts[like].lent(source, token).amended(draft)
             drafts[token] = drafts[token].amended(draft) if token in drafts else draft
         for holds, tokens in _section(source, document, "others", list).items():
             if holds not in get_args(Holds):
@@ -120,7 +170,9 @@ class Catalog(Mapping[str, ResourceType]):
             others |= dict.fromkeys(map(str, tokens), holds)
             if holds == "data":
                 labels |= dict.fromkeys(map(str, tokens), own_labels)
-        return Catalog(drafts, others, labels)
+        listed = _section(source, document, "other_cases", list)
+        cases = {**self._cases, **{token: _Cases(source, token, entries) for token, entries in listed.items()}}
+        return Catalog(drafts, others, labels, cases, self._attachments | set(map(str, attachments)))
 
 
 def data_files() -> list[Path]:
@@ -150,6 +202,12 @@ def _not_known(key: str) -> str:
 def _keys(document: object, key: str) -> list[str]:
     section = paths.children(document).get(key)
     return list(section) if isinstance(section, dict) else []
+
+
+def _list(source: str, document: dict[str, Any], key: str) -> list[Any]:
+    if not isinstance(entries := document.get(key, []), list):
+        raise CatalogError(f"{source}: `{key}` must be a list.")
+    return entries
 
 
 def _section(source: str, document: dict[str, Any], key: str, entry: type) -> dict[Any, Any]:

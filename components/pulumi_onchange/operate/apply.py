@@ -2,13 +2,19 @@
 
 from dataclasses import replace
 
+from .. import pulumi_io
 from ..common.words import Effect
 from ..review.acceptance import is_refreshed
 from ..review.gate import Gate
+from ..review.grade import unseen
 from ..review.render import formats
+from ..review.render.rows import listed, printable
 from ..review.report import Report
+from ..review.wording import counted
 from . import recovery
-from .update import Refused, Update
+from .update import Refused, RefusedHalfway, Update, check_rules, chunks
+
+_TARGET_THE_REST = "Update the other resources first, by giving --target for each, and then review again."
 
 
 def run(update: Update, gate: Gate, is_confirmed: bool) -> None:
@@ -23,6 +29,7 @@ def run(update: Update, gate: Gate, is_confirmed: bool) -> None:
             print("The review was made with --refresh, so the update is too.")
     report = accepted or replace(report, gate=_without_a_fitting_token(gate))
     formats.show([report], formats.Format.TEXT)
+    check_rules(report)
     if report.gate_tripped and gate.accepted:
         raise Refused(
             "This is not the update that was accepted. Give the flags that the review had, or, if the stack or the "
@@ -33,7 +40,43 @@ def run(update: Update, gate: Gate, is_confirmed: bool) -> None:
     if report.gated:
         who = f" by {gate.accepted_by}" if gate.accepted_by else ""
         update = replace(update, remark=f"Accepted{who} with the token {report.token}.")
-    update.run_as_shown(report, is_confirmed)
+    held = _to_hold_back(update, report)
+    update.confirm(report, is_confirmed)
+    _run_in_parts(update, report, held)
+
+
+def _to_hold_back(update: Update, report: Report) -> list[str]:
+    """The deletions that may hide another change. Pulumi deletes last anyway, so they lose nothing by waiting."""
+    if not (report.gate.is_on and (held := unseen.in_doubt(report.preview))):
+        return []
+    is_targeted = any(flag.startswith(("--target", "-t")) for flag in update.flags)
+    if not is_targeted and len(list(chunks(held, lambda urn: [urn]))) == 1 and pulumi_io.can_exclude():
+        return held
+    if names := _unseen(report):
+        raise Refused(f"{names} cannot be seen yet, or held back from this update. {_TARGET_THE_REST}")
+    return []
+
+
+def _run_in_parts(update: Update, report: Report, held: list[str]) -> None:
+    # The old half of a replacement stays too, while something that is held back depends on it.
+    going = {(one.urn, one.retained) for one in report.changes if one.effect in (Effect.DELETE, Effect.REPLACE)}
+    while held:
+        print(f"Holding back {counted(len(held), 'deletion')} until the rest is done, and every value is known.")
+        update.with_flags(*(f"--exclude={urn}" for urn in held)).run()
+        rest = replace(update.review(), gate=report.gate)
+        news = [one for one in rest.gated if not (one.effect is Effect.DELETE and (one.urn, one.retained) in going)]
+        # A resource that differs in every preview keeps its outputs unknown for good.
+        still_held = unseen.in_doubt(rest.preview)
+        held = still_held if set(still_held) < set(held) else []
+        if rest.broken_rules or any(not (one.unseen and held) for one in news):
+            formats.show([rest], formats.Format.TEXT)
+            advice = f" To delete {names}, give --target for that alone." if (names := _unseen(rest)) else ""
+            raise RefusedHalfway(f"What was reviewed is done. The rest was not in the review, and has not run.{advice}")
+    update.run()
+
+
+def _unseen(report: Report) -> str:
+    return listed([change.name for change in report.gated if change.unseen]).joined(printable)
 
 
 def _accepted(report: Report, gate: Gate) -> Report | None:

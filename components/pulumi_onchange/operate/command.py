@@ -178,7 +178,7 @@ def apply(
 ) -> None:
     """Run the update that was reviewed, or nothing. After a failed or killed update, repair the state first.
 
-    Exit 0: done. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
+    Exit 0: done. 1: refused or declined. 2: it could not run, or the update failed.
     """
     from ..review.gate import Gate
     from ..review.render.sentences import tokens_in
@@ -221,7 +221,7 @@ def _updating(
     config: Path | None,
 ) -> Iterator["Update"]:
     from ..review.report import ONLY_FOR_PREVIEWS
-    from .update import Refused, Update
+    from .update import Refused, RefusedHalfway, Update
 
     if useless := [flag for flag in more if flag.startswith(ONLY_FOR_PREVIEWS)]:
         raise ToolError(f"{useless[0]} is only for a preview. Leave it out.")
@@ -232,5 +232,6 @@ def _updating(
     try:
         yield Update(settings.load(config), [*flags, *["--refresh"] * refresh, *more])
     except Refused as refusal:
-        print(f"{refusal} Nothing was changed in the cloud.", file=sys.stderr)
+        untouched = "" if isinstance(refusal, RefusedHalfway) else " Nothing was changed in the cloud."
+        print(f"{refusal}{untouched}", file=sys.stderr)
         raise typer.Exit(1) from None

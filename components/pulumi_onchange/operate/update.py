@@ -26,6 +26,10 @@ class Refused(ToolError):
     """The update was judged, and not run. Unlike another error it exits 1."""
 
 
+class RefusedHalfway(Refused):
+    """What was reviewed has run. The rest could be seen only then, and was not accepted."""
+
+
 @dataclass(frozen=True)
 class Update:
     settings: Settings
@@ -60,13 +64,19 @@ class Update:
     def review(self) -> Report:
         return Report.of(self.preview(), self.settings.catalog, Gate())
 
-    def run_as_shown(self, shown: Report, is_confirmed: bool) -> None:
+    def confirm(self, shown: Report, is_confirmed: bool) -> None:
         check_rules(shown)
         if not is_confirmed:
             ask("Run this update?")
             # The question may have waited for hours.
             if _digest(self.review()) != _digest(shown):
                 raise Refused("The stack or the program changed while the question waited. Run the command again.")
+
+    def run_as_shown(self, shown: Report, is_confirmed: bool) -> None:
+        self.confirm(shown, is_confirmed)
+        self.run()
+
+    def run(self) -> None:
         status, errors = self._up()
         if status and repair.release_dead_lock(errors, self.stack_flags):
             status, _ = self._up()
@@ -109,7 +119,7 @@ def chunks(items: Sequence[Item], urns_of: Callable[[Item], Sequence[str]]) -> I
 
 
 def check_rules(shown: Report) -> None:
-    if any(violation.level == "mandatory" for violation in shown.violations):
+    if shown.broken_rules:
         raise Refused("The update breaks a mandatory rule.")
 
 

@@ -2,7 +2,7 @@
 
 from .files import STDIN, read_preview, read_state
 from .model import Notice, Preview, ReadError, Resource, State, Step, Violation
-from .run import export_state, flag_values, read_cloud, refresh_state, run_preview, stack_flags
+from .run import can_exclude, export_state, flag_values, read_cloud, refresh_state, run_preview, stack_flags
 from .values import SECRET
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "State",
     "Step",
     "Violation",
+    "can_exclude",
     "export_state",
     "flag_values",
     "read_cloud",

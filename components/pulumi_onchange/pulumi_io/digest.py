@@ -33,6 +33,7 @@ def read(document: Json) -> Preview:
         finished="changeSummary" in document and not ours.get("exit"),
         detailed=bool(ours) and ours.get("detailed", True),
         flags=None if flags is None else list(parts.texts(*flags)),
+        secrets=parts.texts(ours.get("secrets", ""))[0],
     )
 
 
@@ -72,6 +73,7 @@ def write(preview: Preview) -> Json:
         "outputs": {urn: {key: values[key] for key in values if key != "pending"} for urn, values in outputs.items()},
         "detailed": preview.detailed,
         "flags": preview.flags,
+        "secrets": preview.secrets,
         "exit": int(not preview.finished),
     }
     summary: dict[str, int] = {}

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..common import urns
+from ..common import paths, urns
 from ..common.errors import ToolError
 from ..common.paths import Path
 
 Values = Mapping[str, object]
+SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
+"""Pulumi's mark on an object that stands for a secret, an asset or the like."""
 
 
 class ReadError(ToolError):
@@ -47,6 +49,8 @@ class Resource(NamedTuple):
     import_id: str = ""
     ignore_changes: Sequence[str] = ()
     replace_on_changes: Sequence[str] = ()
+    in_apply: bool | None = None
+    """Whether the program last declared it inside an `apply()`. None where Pulumi has not recorded that."""
 
     @property
     def name(self) -> str:
@@ -54,6 +58,12 @@ class Resource(NamedTuple):
 
     def without_bookkeeping(self) -> "Resource":
         return self._replace(inputs={key: _declared(v) for key, v in self.inputs.items() if not key.startswith("__")})
+
+    def chosen_inputs(self) -> dict[str, object]:
+        """Those that the next preview of the same program will have too, in whatever folder it runs."""
+        filled = paths.children(self.inputs.get("__defaults")).values()
+        own = ((key, value) for key, value in self.without_bookkeeping().inputs.items() if key not in filled)
+        return {key: _by_content(value) for key, value in own if not self.is_auto_name(value)}
 
     def is_auto_name(self, value: object) -> bool:
         """Whether a value looks like the name that Pulumi makes up, which is another in each preview."""
@@ -101,6 +111,8 @@ class Preview:
     """False for a plain `pulumi preview --json`, which lacks unchanged resources, outputs and violations."""
     flags: Sequence[str] | None = None
     """What `pulumi preview` was given, where `onchange` ran it."""
+    secrets: str = ""
+    """A digest of the stack's encrypted config, where `onchange` ran the preview and there is any."""
 
     @property
     def stack(self) -> str:
@@ -125,6 +137,14 @@ def _declared(value: object) -> object:
     if isinstance(value, dict):
         return {key: _declared(part) for key, part in value.items() if key != "__defaults"}
     return [_declared(part) for part in value] if isinstance(value, list) else value
+
+
+def _by_content(value: object) -> object:
+    """An asset or an archive has the path of its file, and a hash of what is in it."""
+    if isinstance(value, dict):
+        is_file = SIGNATURE_KEY in value and value.get("hash")
+        return value["hash"] if is_file else {key: _by_content(part) for key, part in value.items()}
+    return [_by_content(part) for part in value] if isinstance(value, list) else value
 
 
 def _stack_of(urn: str) -> str:

@@ -7,14 +7,14 @@ from typing import Any
 
 from ..common import paths
 from ..common.paths import Path
-from .model import Notice, Resource, Step
+from .model import SIGNATURE_KEY, Notice, Resource, Step
 from .values import SECRET
 
 Json = Any
 Mask = Callable[[Mapping[str, Json]], str]
-_SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
 _SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
 _NOT_SPACE = re.compile(r"\S")
+_OUTPUT_CODE = re.compile(r"/pulumi/output\.(py|js|ts)#|/pulumi/sdk/.*go/internal/types\.go#")
 _URN = re.compile(r"urn:pulumi:.*?::.*?::.*?::", re.DOTALL)
 
 
@@ -22,7 +22,7 @@ def documents(text: str, mask: Mask | None = None) -> Iterator[Json]:
     """Each JSON document in the text, with its secrets masked."""
 
     def masked(mapping: dict[str, Json]) -> Json:
-        if mapping.get(_SIGNATURE_KEY) != _SECRET_SIGNATURE:
+        if mapping.get(SIGNATURE_KEY) != _SECRET_SIGNATURE:
             return mapping
         return mask(mapping) if mask else SECRET
 
@@ -86,19 +86,28 @@ def resource(state: Json) -> Resource:
         get("importID", ""),
         get("ignoreChanges") or (),
         get("replaceOnChanges") or (),
+        _is_in_apply(state),
     )
+
+
+def _is_in_apply(state: Json) -> bool | None:
+    """Newer engines record the stack trace of each declaration. A saved preview keeps only the answer."""
+    if frames := state.get("stackTrace"):
+        return any(_OUTPUT_CODE.search(frame.get("sourcePosition", "")) for frame in frames)
+    return None if state.get("inApply") is None else bool(state["inApply"])
 
 
 _RESOURCE_KEYS = (
     *("urn", "type", "custom", "id", "parent", "provider", "inputs", "outputs", "dependencies", "propertyDependencies"),
     *("initErrors", "external", "delete", "pendingReplacement", "retainOnDelete", "importID"),
-    *("ignoreChanges", "replaceOnChanges"),
+    *("ignoreChanges", "replaceOnChanges", "inApply"),
 )
 
 
 def resource_json(state: Resource) -> Json:
     """The inverse of `resource`."""
-    return {key: value for key, value in zip(_RESOURCE_KEYS, state, strict=True) if value or key == "custom"}
+    pairs = zip(_RESOURCE_KEYS, state, strict=True)
+    return {key: value for key, value in pairs if value or (value is False and key in ("custom", "inApply"))}
 
 
 def diff(kinds: Mapping[str, str], changed: Sequence[str], forcing: Sequence[str]) -> dict[Path, bool]:

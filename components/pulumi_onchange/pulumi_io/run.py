@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import toolchain
-from . import digest, events, export, parts
+from . import digest, events, export, parts, stack_config
 from .failure import cause_in
 from .files import reading
 from .model import Notice, Preview, ReadError, State, Step
@@ -47,13 +47,20 @@ def run_preview(flags: Sequence[str], env: Mapping[str, str]) -> Preview:
     # The document has options and dependencies, which events lack, but it describes an import before it is read.
     imports = {(step.op, step.urn): step for step in logged.steps if step.op.startswith("import")}
     complaints = [Notice("info#err", "", done.stderr)] if done.returncode and done.stderr.strip() else []
+    config_file = next(reversed(flag_values(flags, "--config-file")), None)
     return replace(
         logged,
         steps=[imports.get((step.op, step.urn), step) for step in listed.steps],
         notices=[*listed.notices, *complaints],
         finished=listed.finished and not done.returncode,
         flags=list(_without_config_values(flags)),
+        secrets=stack_config.digest_of_secrets(listed.stack.partition("/")[2], config_file),
     )
+
+
+def can_exclude() -> bool:
+    """Whether the CLI can leave resources out of an update."""
+    return "--exclude " in pulumi(["up", "--help"], {}).stdout
 
 
 def export_state(flags: Sequence[str]) -> State:

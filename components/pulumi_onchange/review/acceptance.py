@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..common import paths
@@ -11,53 +11,57 @@ from ..pulumi_io import Preview, Resource, values
 from .grade import components
 from .grade.changes import Change
 
+Planned = Mapping[str, Resource]
+
 
 class Acceptance(NamedTuple):
     token: str
     blind_to: list[str]
     """Paths whose new value the preview hides, so that another value would give the same token."""
+    secret: Sequence[str] = ()
+    """Paths whose new value is secret, and for which the stack's encrypted config stands."""
 
 
 def acceptance(gated: Sequence[Change], preview: Preview, fail_on: Effect | None = None) -> Acceptance:
     planned = {step.urn: step.new for step in preview.steps if step.new and step.op not in ("same", "refresh")}
-    facts, blind_to = [], set()
-    for change in gated:
+    facts = []
+    blind_to: set[str] = set()
+    secret: set[str] = set()
+    for change in sorted(gated, key=lambda change: (change.urn, change.effect)):
         resource = planned.get(change.urn)
-        inputs = resource.inputs if resource else {}
-        targets = [(found.path, paths.get(inputs, found.at)) for found in change.properties]
-        context: dict[str, object] = {}
+        inputs = resource.chosen_inputs() if resource else {}
+        hidden = (key for key, value in inputs.items() if paths.holds_unknown(value) or values.holds_secret(value))
+        sources = {key: _sources(resource, key, planned, preview) for key in hidden if resource}
         for found in change.properties:
-            value = values.at(inputs, found.at)
-            if resource and paths.holds_unknown(value):
-                context[found.path] = _sources(resource, str(found.at[0]), planned, preview)
-            if values.holds_secret(value) or context.get(found.path) == {}:
+            value, own = values.at(inputs, found.at), sources.get(str(found.at[0]))
+            if values.holds_secret(value) or (paths.holds_unknown(value) and values.holds_secret(own)):
+                (secret if preview.secrets else blind_to).add(found.path)
+            elif paths.holds_unknown(value) and not own:
                 blind_to.add(found.path)
-        context |= _circumstances(change, preview)
-        facts.append((change.urn, change.effect, targets, *([context] if context else [])))
+        config = preview.secrets if values.holds_secret([inputs, sources]) else ""
+        facts.append((change.urn, inputs, sources, config, _what_happens(change, preview)))
     # `onchange apply` learns from these what gate to hold the update to, and whether to refresh.
     terms = [fail_on, is_refreshed(preview)] if preview.flags is not None else []
     digest = hashlib.sha256(json.dumps([*facts, *terms], sort_keys=True).encode()).hexdigest()
-    return Acceptance(digest[:12], sorted(blind_to))
+    return Acceptance(digest[:12], sorted(blind_to), sorted(secret))
 
 
 def is_refreshed(preview: Preview) -> bool:
     return not {"--refresh", "--refresh=true", "-r"}.isdisjoint(preview.flags or ())
 
 
-def _circumstances(change: Change, preview: Preview) -> dict[str, object]:
-    """The same edit is another change at another pace, or in another order."""
+def _what_happens(change: Change, preview: Preview) -> list[object]:
+    """The same inputs are another change at another pace, in another order, or where more is lost."""
     rollout = components.rollout(preview, change.parent)
-    found = {
-        "#rollout": rollout if rollout and any(rollout) else None,
-        "#fails": change.fails,
-        # A preview that 0.1.0 saved has no flags, and keeps the token that it had.
-        "#order": change.order if preview.flags is not None else None,
-    }
-    return {key: value for key, value in found.items() if value}
+    causes = [
+        (found.path, found.effect, (found.outage or found.loses_data) and found.note) for found in change.properties
+    ]
+    outcome = change.effect, change.order, change.fails, change.outage, change.loses_data, change.unseen
+    return [*outcome, causes, rollout if rollout and any(rollout) else None]
 
 
-def _sources(resource: Resource, key: str, planned: dict[str, Resource], preview: Preview) -> dict[str, object]:
-    """An unknown value is made by other changes of the update, so their inputs stand for it."""
+def _sources(resource: Resource, key: str, planned: Planned, preview: Preview) -> dict[str, object]:
+    """A hidden value may be made by other changes of the update, so their inputs stand for it."""
     # Events record no dependencies, so there any change may be the source.
     is_traceable = preview.flags is not None or resource.dependencies
     waiting: list[str] = [
@@ -67,12 +71,7 @@ def _sources(resource: Resource, key: str, planned: dict[str, Resource], preview
     while waiting:
         urn = waiting.pop()
         if urn != resource.urn and urn not in sources and (source := planned.get(urn)):
-            sources[urn] = dict(_lasting_inputs(source))
-            waiting += source.dependencies if paths.holds_unknown(source.inputs) else ()
+            sources[urn] = source.chosen_inputs()
+            is_passed_on = paths.holds_unknown(source.inputs) or values.holds_secret(source.inputs)
+            waiting += source.dependencies if is_passed_on else ()
     return sources
-
-
-def _lasting_inputs(resource: Resource) -> Iterable[tuple[str, object]]:
-    """Those that the next preview of the same program will have too."""
-    inputs = resource.without_bookkeeping().inputs
-    return ((key, value) for key, value in inputs.items() if not resource.is_auto_name(value))

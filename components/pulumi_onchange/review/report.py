@@ -1,7 +1,7 @@
 """A graded preview: its changes, its gate and its exit status."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..catalog import Catalog
@@ -14,10 +14,12 @@ from . import findings, images, wording
 from .acceptance import Acceptance, acceptance
 from .findings import Waived
 from .gate import Gate
-from .grade import components
+from .grade import components, conflicts, unseen
 from .grade.changes import Change
 from .grade.components import Deferred
 from .grade.grading import grade
+from .grade.harm import can_harm
+from .grade.moves import Move, moves
 from .grade.outages import Outage, outages
 from .grade.relations import Relations
 
@@ -41,6 +43,7 @@ class Report:
     waived: Sequence[Waived]
     images: Mapping[str, str] = field(default_factory=dict)
     """Their names, by id."""
+    moves: Sequence[Move] = ()
 
     @classmethod
     def of(cls, preview: Preview, catalog: Catalog, gate: Gate = _NO_GATE) -> "Report":
@@ -48,12 +51,17 @@ class Report:
         with reading("The preview"):
             check_whole(preview)
             relations = Relations(preview, catalog)
-            changes = [*grade(preview, catalog, relations), *components.inventory_changes(preview, relations)]
-            changes.sort(key=lambda change: (not change.fails, -change.effect.rank, change.urn))
+            graded = unseen.marked(grade(preview, catalog, relations), preview)
+            graded = conflicts.foretold(graded, preview, catalog, relations)
+            graded += components.inventory_changes(preview, relations)
+            changes = [replace(change, is_harmless=not can_harm(change, catalog)) for change in graded]
+            changes.sort(key=lambda one: (not one.fails, one.is_harmless, -one.effect.rank, one.urn))
             down = list(outages(preview, changes, catalog, relations))
             deferred = list(components.deferred(preview))
             names = images.names(relations.before.values(), catalog, preview.outputs)
-            return cls(preview, gate, changes, down, deferred, *findings.split(preview.violations), names)
+            return cls(
+                preview, gate, changes, down, deferred, *findings.split(preview.violations), names, moves(preview)
+            )
 
     @property
     def stack(self) -> str:
@@ -65,15 +73,23 @@ class Report:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.changes or self.deferred or self.violations)
+        return not (self.changes or self.deferred or self.violations or self.moves)
 
     @property
     def verdict(self) -> str:
-        return wording.verdict(self.changes, len(self.deferred), self.violations)
+        return wording.verdict(self.changes, len(self.deferred), self.violations, len(self.moves))
 
     @cached_property
     def gated(self) -> list[Change]:
         return [change for change in self.changes if self.gate.stops(change)]
+
+    @property
+    def gated_first(self) -> list[Change]:
+        return sorted(self.changes, key=lambda change: not self.gate.stops(change))
+
+    @property
+    def broken_rules(self) -> list[Violation]:
+        return [violation for violation in self.violations if violation.level == "mandatory"]
 
     @cached_property
     def acceptance(self) -> Acceptance:
@@ -89,7 +105,7 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        return int(self.gate_tripped or any(violation.level == "mandatory" for violation in self.violations))
+        return int(self.gate_tripped or bool(self.broken_rules))
 
     @property
     def warnings(self) -> list[Notice]:

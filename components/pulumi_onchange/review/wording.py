@@ -21,22 +21,25 @@ _VERBS = {
 
 
 def counted(count: int, noun: str) -> str:
-    if count == 1:
-        return f"1 {noun}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural(noun)}"
+
+
+def plural(noun: str) -> str:
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":
-        return f"{count:,} {noun[:-1]}ies"
-    return f"{count:,} {noun}" + ("es" if noun.endswith(("s", "ch", "x")) else "s")
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("s", "ch", "x")) else "s")
 
 
-def verdict(changes: Sequence[Change], deferred: int, violations: Sequence[Violation]) -> str:
+def verdict(changes: Sequence[Change], deferred: int, violations: Sequence[Violation], moved: int = 0) -> str:
     """The headline, such as `1 disk wiped, 12 servers restarted`."""
     mandatory = sum(violation.level == "mandatory" for violation in violations)
-    counts = Counter(("change", f"{change.fails} fail") for change in changes if change.fails)
+    counts = Counter({("policy violation", ""): mandatory})
+    counts.update(("change", f"{change.fails} fail") for change in changes if change.fails)
     counts.update(filter(None, map(_in_short, changes)))
     counts["outage", ""] = sum(change.outage for change in changes)
     counts["edit", "dropped"] = sum(any(found.dropped for found in change.properties) for change in changes)
     counts["change", "deferred"] = deferred
-    counts["policy violation", ""] = mandatory
+    counts["resource", "moved"] = moved
     counts["policy warning", ""] = len(violations) - mandatory
     parts = [f"{counted(count, noun)} {verb}".strip() for (noun, verb), count in counts.items() if count]
     return ", ".join(parts) or ("No machine changes" if changes else "No changes")
@@ -50,14 +53,22 @@ def _in_short(change: Change) -> tuple[str, str] | None:
         )
     if change.effect is Effect.REBUILD and change.is_machine:
         return "disk", "wiped"
-    return noun, _VERBS[change.effect] + (" (data lost)" if change.loses_data and not change.is_machine else "")
+    return noun, _verb(change) + (" (data lost)" if change.loses_data and not _is_wiped(change) else "")
+
+
+def _verb(change: Change) -> str:
+    return change.verb or _VERBS[change.effect] + (" in the maintenance window" if change.waits else "")
+
+
+def _is_wiped(change: Change) -> bool:
+    return change.is_machine and change.loses_data and change.effect.rank >= Effect.REBUILD.rank
 
 
 def what_happens(change: Change, count: int = 1) -> str:
     """To this many like resources, such as `2 servers replaced, disk wiped (delete first)`."""
-    words = [f"{counted(count, change.noun or 'resource')} {change.verb or _VERBS[change.effect]}"]
+    words = [f"{counted(count, change.noun or 'resource')} {_verb(change)}"]
     if change.loses_data:
-        words.append("disk wiped" if change.is_machine else "data lost")
+        words.append("disk wiped" if _is_wiped(change) else "data lost")
     if change.effect is Effect.ROLL:
         words.append("nodes recreated")
     if change.outage:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ...common import paths
 from ...common.paths import Path
-from ...common.words import Effect
+from ...common.words import Effect, worst
 
 Failure = Literal["will", "may"]
 """An update `may` fail where that depends on a value that the preview hides."""
@@ -24,7 +24,10 @@ class Property(NamedTuple):
     outage: bool = False
     note: str = ""
     values: tuple[object, object] | None = None
-    """Old and new, only where the catalog says that they are safe to show."""
+    """Old and new, only where they are safe to show."""
+    loses_data: bool = False
+    waits: bool = False
+    """The cloud makes the change in the resource's maintenance window."""
 
     @property
     def path(self) -> str:
@@ -52,6 +55,12 @@ class Change:
     holds_data: bool = False
     retained: bool = False
     """The old one stays in the cloud."""
+    unseen: bool = False
+    """The preview shows it as deleted, but perhaps only because the program declares it inside an `apply()`."""
+    sources: tuple[str, ...] = ()
+    """Sentences on the other changes that cause this one."""
+    is_harmless: bool = False
+    """It cannot take a machine out of service or lose data, whatever its effect is called."""
 
     @property
     def destroys(self) -> bool:
@@ -59,11 +68,19 @@ class Change:
 
     @property
     def loses_data(self) -> bool:
-        return self.effect is Effect.REBUILD or (self.destroys and (self.holds_data or self.is_machine))
+        is_wiped = self.effect is Effect.REBUILD or (self.destroys and (self.holds_data or self.is_machine))
+        return is_wiped or any(found.loses_data for found in self.properties)
+
+    @property
+    def waits(self) -> bool:
+        gravest = [found for found in self.properties if found.effect is self.effect]
+        return bool(gravest) and all(found.waits for found in gravest)
 
     @property
     def at_worst(self) -> Effect:
         """What a gate takes it for. An unclassified update to a machine, or to what holds data, could be a wipe."""
-        if self.effect is Effect.UNCLASSIFIED and (self.is_machine or self.holds_data):
-            return Effect.REBUILD
+        if self.unseen:
+            return Effect.DELETE
+        if self.loses_data or (self.effect is Effect.UNCLASSIFIED and (self.is_machine or self.holds_data)):
+            return worst([self.effect, Effect.REBUILD])
         return Effect.RESTART if self.outage and self.effect.rank < Effect.RESTART.rank else self.effect

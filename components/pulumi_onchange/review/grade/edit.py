@@ -16,6 +16,7 @@ from ...common import paths
 from ...common.paths import Path
 from ...common.words import Effect
 from ...pulumi_io import SECRET, Resource, values
+from . import shown
 from .changes import Property
 from .outcomes import at_its_worst
 
@@ -157,14 +158,10 @@ class Edit:
             return _NEXT_BOOT
         if graded.path in self.facts.first_boot:
             return _FIRST_BOOT
-        is_hidden = graded.dropped or graded.effect in (Effect.REBUILD, Effect.ROLL)
+        is_hidden = graded.dropped or graded.effect is Effect.REBUILD
         return field.note if is_hidden and field.effect is graded.effect else ""
 
     def _shown_values(self, graded: Property) -> tuple[object, object] | None:
-        path = graded.at
-        if not (graded.fails or graded.outage or self._is_aspect(path) or path[0] in self.facts.size):
-            return None
-        _, old, new = self._difference_at(path)
-        fields = self.facts.fields_at(path)
-        is_safe = fields and not any(field.opaque for field in fields) and not values.holds_secret([old, new])
-        return (old, new) if is_safe and old != new else None
+        """Never those of an output, which may be a provider's unmarked copy of a secret."""
+        is_input = self.facts.fields_at(graded.at) or graded.at[0] in {**self.old.inputs, **self.new.inputs}
+        return shown.values_of(self._difference_at(graded.at), self.facts) if is_input else None

@@ -9,7 +9,7 @@ from ...common import paths, urns
 from ...common.paths import Path
 from ...common.words import Effect, worst
 from ...pulumi_io import SECRET, Preview, Resource, Step
-from . import remarks, secrets
+from . import listed, remarks, secrets
 from .changes import KEPT, Change, Property
 from .edit import Edit
 from .relations import Relations
@@ -20,6 +20,7 @@ Steps = Mapping[str, Step]
 _LEAVES_THE_CLOUD_ALONE = ("refresh", "read", "read-replacement", "discard", "discard-replaced", "diff")
 _ALREADY_DELETED = "An earlier update deleted the old resource and stopped before creating its replacement."
 _REPLACING = ("create-replacement", "replace", "import-replacement")
+_MADE = {"create": "new", "create-replacement": "replaced", "update": "updated"}
 _DELETING = ("delete", "delete-replaced")
 
 # The engine only warns of these in a preview, and then stops the update.
@@ -49,13 +50,20 @@ def grade(preview: Preview, catalog: Catalog, relations: Relations) -> list[Chan
 class _Grader:
     def __init__(self, preview: Preview, catalog: Catalog, relations: Relations) -> None:
         self._catalog, self._relations, self._sees_all = catalog, relations, preview.detailed
+        created = (step for step in preview.steps if step.op == "create")
+        self._new_stores = {step.urn for step in created if catalog.holds(_type(step)) == "data"}
+        self._made = {step.urn: _MADE[step.op] for step in preview.steps if step.op in _MADE}
         self._warnings: dict[str, str] = defaultdict(str)
         for notice in preview.notices:
             if notice.severity == "warning":
                 self._warnings[notice.urn] += notice.message
 
     def changes(self, steps: Steps) -> Iterator[Change]:
+        new = next((step.new for step in steps.values() if step.new), None)
         for change in self._planned(steps):
+            if new and change.properties:
+                sources = remarks.on_sources(new, (found.at for found in change.properties), self._made)
+                change = replace(change, sources=tuple(sources))
             doom = [note for warning, note in _DOOMED.items() if warning in self._warnings.get(change.urn, "")]
             yield replace(change, fails="will", notes=(*doom, *change.notes)) if doom else change
 
@@ -78,13 +86,18 @@ class _Grader:
         if deleting := _first_of(steps, _DELETING):
             yield self._deleted(deleting)
         if "create" in steps:
-            yield self._change(steps["create"], Effect.CREATE)
+            yield self._created(steps["create"])
         elif "import" in steps:
             yield self._imported(steps)
         elif kept := _first_of(steps, ("update", "same")):
             yield from self._updated(kept)
         elif not deleting and first.op != "remove-pending-replace":
             yield self._change(first, Effect.UNCLASSIFIED)
+
+    def _created(self, step: Step) -> Change:
+        new = step.new
+        is_empty = not new or any(urn in self._new_stores for urn in new.dependencies)
+        return self._change(step, Effect.CREATE, listed.created(self._catalog, new) if new and not is_empty else ())
 
     def _replaced(self, step: Step, steps: Steps) -> Change:
         change = self._change(step, Effect.REPLACE, self._properties(step, replaced=True, imported="import" in steps))
@@ -147,18 +160,20 @@ class _Grader:
         elif properties:
             yield change
         elif step.op == "update":
-            yield replace(change, effect=self._undescribed_effect(change.type))
+            yield replace(change, effect=listed.usual_effect(self._catalog, change.type))
 
     def _properties(self, step: Step, replaced: bool = False, imported: bool = False) -> list[Property]:
         facts = self._catalog.get(_type(step))
         planned = secrets.public_diff(step, facts)
         if not (planned or step.op == "same") and step.old and step.new and not step.old.init_errors:
             planned = dict.fromkeys(_suspects(step.old, step.new, replaced), False)
-        if not (facts and step.old and step.new):
+        if not (step.old and step.new):
             return [
-                Property(path, Effect.REPLACE if forces else self._undescribed_effect(_type(step), path))
+                Property(path, Effect.REPLACE if forces else listed.usual_effect(self._catalog, _type(step), path))
                 for path, forces in planned.items()
             ]
+        if not facts:
+            return list(listed.edited(self._catalog, step.old, step.new, planned, replaced))
         asks_for_use = not replaced and any("in_use" in (*case.when, *case.unless) for case in facts.cases)
         return Edit(
             facts,
@@ -170,9 +185,6 @@ class _Grader:
             in_use=asks_for_use and self._relations.is_in_use(step.urn, facts),
             undecided=_UNDECIDED in self._warnings.get(step.urn, ""),
         ).properties()
-
-    def _undescribed_effect(self, token: str, path: Path = ()) -> Effect:
-        return Effect.UPDATE if self._catalog.is_plain_update(token, path) else Effect.UNCLASSIFIED
 
     def _change(self, step: Step, effect: Effect, properties: Iterable[Property] = ()) -> Change:
         resource = step.new or step.old

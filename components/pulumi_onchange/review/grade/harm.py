@@ -11,13 +11,12 @@ _WITHOUT_A_CLOUD = ("random:", "tls:", "time:", "cloudinit:", "null:")
 
 
 def can_harm(change: Change, catalog: Catalog) -> bool:
-    if change.outage or change.effect in _DISTURBING:
+    if change.outage or change.loses_data or change.effect in _DISTURBING:
         return True
     if change.effect.rank < Effect.UNCLASSIFIED.rank or _only_leaves_the_stack(change):
         return False
-    if facts := catalog.get(change.type):
-        # A machine that loses an attachment or an address keeps running, but without its disk or its traffic.
-        return facts.holds != "neither" or facts.kind in ("link", "address")
+    if catalog.serves_a_machine(change.type):
+        return True
     # A type that the catalog does not even list may be a machine or a database.
     return catalog.holds(change.type) != "neither" and not change.type.startswith(_WITHOUT_A_CLOUD)
 

@@ -1,11 +1,11 @@
 """How the resources of a stack stand to one another before the update: who holds what, and what goes with what."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ...catalog import Catalog
-from ...catalog.model import ResourceType
+from ...catalog.model import Dependent, ResourceType
 from ...common import paths
 from ...pulumi_io import SECRET, Preview, Resource, values
 
@@ -41,9 +41,15 @@ class Relations:
             for volume in self._volumes_by_name.get(name, ()) if name != SECRET else self._volumes_used_by(owner):
                 yield volume, _WITH_ITS_HOLDER
         for dependent in facts.takes:
-            for other in self._by_type.get(dependent.type, ()):
-                if self._refers(self.before[other], dependent.path, owner):
-                    yield other, dependent.why or _WITH_ITS_OWNER.format(facts.noun)
+            for other in self.users(urn, [dependent]):
+                yield other, dependent.why or _WITH_ITS_OWNER.format(facts.noun)
+
+    def users(self, urn: str, kinds: Sequence[Dependent]) -> Iterator[str]:
+        """The resources of these kinds that name this one."""
+        for kind in kinds if urn in self.before else ():
+            for other in self._by_type.get(kind.type, ()):
+                if self._refers(self.before[other], kind.path, self.before[urn]):
+                    yield other
 
     def _doomed_volumes(self, owner: Resource, facts: ResourceType) -> Iterator[object]:
         """The names that stand beside a flag that deletes."""

@@ -1,21 +1,31 @@
 """Remarks on a change, for what its list of properties does not tell."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ...catalog.model import ResourceType
 from ...common import paths, urns
 from ...common.paths import Path
 from ...pulumi_io import Resource, values
 
+_SOURCES_NAMED = 3
 _ENGINE_CAUSES = {
     ("provider",): "Its provider has changed, which is enough for Pulumi to replace it.",
     ("#initerror",): "It failed in an earlier update.",
 }
+NO_INPUTS = (*_ENGINE_CAUSES, ("id",))
+"""What the engine lists among the changed inputs, for causes that a remark puts into words."""
 
 
 def on_replacement(facts: ResourceType | None, old: Resource, new: Resource, diff: Mapping[Path, bool]) -> list[str]:
     causes = [remark for path, remark in _ENGINE_CAUSES.items() if path in diff]
     return [*(causes or _on_a_slight_cause(old, new, diff)), *(_on_size(facts, old, new) if facts else ())]
+
+
+def on_sources(new: Resource, changed: Iterable[Path], made: Mapping[str, str]) -> Iterator[str]:
+    """Why an input changes that nobody edited. `made` says what the update does to each resource that it makes."""
+    for key in dict.fromkeys(str(path[0]) for path in changed if paths.holds_unknown(values.at(new.inputs, path))):
+        for urn in [urn for urn in new.property_dependencies.get(key, ()) if urn in made][:_SOURCES_NAMED]:
+            yield f"Its `{key}` comes from `{urns.parse(urn).name}`, which is {made[urn]}."
 
 
 def on_keeping(facts: ResourceType | None, old: Resource) -> tuple[str, ...]:

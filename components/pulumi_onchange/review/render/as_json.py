@@ -1,7 +1,9 @@
 """The report for programs. docs/reference/report.md lists its keys, which only ever grow."""
 
+import json
 from collections.abc import Sequence
 
+from ...common import paths
 from ...common.words import worst
 from .. import wording
 from ..grade.changes import Change
@@ -15,13 +17,15 @@ def render(reports: Sequence[Report]) -> dict[str, object]:
     changes = [change for report in reports for change in report.changes]
     deferred = [held._asdict() for report in reports for held in report.deferred]
     violations = [violation for report in reports for violation in report.violations]
+    moves = [{"from": move.old, "urn": move.urn} for report in reports for move in report.moves]
     gated = sorted((report for report in reports if report.gated), key=lambda report: not report.gate_tripped)
     return {
-        "verdict": wording.verdict(changes, len(deferred), violations),
+        "verdict": wording.verdict(changes, len(deferred), violations, len(moves)),
         "worst": worst(change.effect for change in changes),
         "changes": [_change(change) for change in changes],
         "outages": [_outage(down) for report in reports for down in report.outages],
         "deferred": deferred,
+        "moves": moves,
         "violations": [violation._asdict() for violation in violations],
         "waived": [finding._asdict() for report in reports for finding in report.waived],
         "warnings": [{"urn": n.urn, "message": n.message} for report in reports for n in report.warnings],
@@ -38,12 +42,18 @@ def _change(change: Change) -> dict[str, object]:
         "name": change.name,
         "effect": change.effect,
         "properties": [{"path": found.path, "effect": found.effect} for found in change.properties],
+        "values": {found.path: _values(*found.values) for found in change.properties if found.values},
         "order": change.order,
-        "notes": change.notes,
+        "notes": (*change.notes, *change.sources),
         "fails": change.fails,
         "outage": change.outage,
         "loses_data": change.loses_data,
+        "unseen": change.unseen,
     }
+
+
+def _values(old: object, new: object) -> dict[str, object]:
+    return {"old": old, "new": json.loads(json.dumps(new).replace(paths.UNKNOWN, paths.UNKNOWN_IN_WORDS))}
 
 
 def _outage(down: Outage) -> dict[str, object]:

@@ -5,8 +5,10 @@ import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from io import TextIOWrapper
+from pathlib import Path
 
 from ...pulumi_io import ReadError
+from ...settings import project_file
 from ..report import Report
 from . import as_json, markdown, sarif
 
@@ -18,12 +20,12 @@ class Format(StrEnum):
     SARIF = "sarif"
 
 
-def show(reports: Sequence[Report], format: Format, file: str = "Pulumi.yaml") -> None:
-    """`file` is where SARIF places its results."""
+def show(reports: Sequence[Report], format: Format) -> None:
     match format:
         case Format.JSON:
             print(json.dumps(as_json.render(reports)))
         case Format.SARIF:
+            file = str(project_file(Path.cwd()) or "Pulumi.yaml")
             print(json.dumps(sarif.render(result for report in reports for result in sarif.of_report(report, file))))
         case Format.MARKDOWN:
             print_markdown(markdown.render(reports))

@@ -7,7 +7,7 @@ from ...pulumi_io import ReadError, Violation
 from ..findings import Waived
 from ..report import Report
 from . import sentences
-from .rows import LONG_TEXT, Row, Tone, change_rows, deferred_rows, printable
+from .rows import LONG_TEXT, Row, Tone, change_rows, deferred_rows, moved, printable
 
 LIMIT = 65_536
 """GitHub's, in characters."""
@@ -29,12 +29,14 @@ def _render(report: Report, limit: int, has_labels: bool) -> str:
         (code(row.component), row.members.joined(code), code(row.aspect), code(row.change))
         for row in deferred_rows(report.deferred, report.images)
     ]
-    last = _fitting([], [f"- {remark}" for remark in remarks], len(remarks), room // 8)
-    last += findings(report.violations, report.waived, room // 3)
+    remarks += moved(report.moves, code)
+    policy = findings(report.violations, report.waived, room // 3)
+    blocking, other = (policy, []) if report.broken_rules else ([], policy)
+    last = [*_fitting([], [f"- {remark}" for remark in remarks], len(remarks), room // 8), *other]
     last += table("**Deferred**", ("Component", "Members", "Aspect", "Waiting"), deferred, len(deferred), room // 8)
-    rows = change_rows(report.changes, report.images)
-    first = table("", ("Effect", "Resources", "Cause"), map(_change, rows), len(rows), room - _size(last))
-    return "\n\n".join(filter(None, [*head, *first, *last])) + "\n"
+    rows = change_rows(report.gated_first, report.images)
+    first = table("", ("Effect", "Resources", "Cause"), map(_change, rows), len(rows), room - _size([*blocking, *last]))
+    return "\n\n".join(filter(None, [*head, *blocking, *first, *last])) + "\n"
 
 
 def findings(violations: Sequence[Violation], waived: Sequence[Waived], room: int) -> list[str]:
@@ -69,7 +71,7 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], tot
 
 def _change(row: Row) -> tuple[str, str, str]:
     what = f"{_MARKS[row.tone]} {_plain(row.what)}" + (f"<br>{code(row.type)}" if row.type else "")
-    return what, row.names.joined(code), "<br>".join([*map(code, row.causes), *map(_plain, row.notes)])
+    return what, row.names.joined(code), "<br>".join([*map(_long_code, row.causes), *map(_plain, row.notes)])
 
 
 def _long_code(text: str) -> str:

@@ -10,12 +10,16 @@ from ...common import paths
 from ...common.words import Effect
 from ..grade.changes import Change, Property
 from ..grade.components import Deferred
+from ..grade.moves import Move
+from ..grade.remarks import NO_INPUTS
 from ..wording import what_happens
 
 Tone = Literal["loss", "disruption", "update", "new", "nothing"]
 _TONES: dict[Effect, Tone] = {Effect.UPDATE: "update", Effect.CREATE: "new", Effect.NONE: "nothing"}
 _NAME_CHARACTERS = 2_000
 _CAUSES_SHOWN = 6
+_VALUES_SHOWN = 2
+_VALUE_CHARACTERS = 100
 LONG_TEXT = 1200
 """How many characters of a message or a note are shown."""
 
@@ -63,8 +67,10 @@ def deferred_rows(deferred: Iterable[Deferred], images: Mapping[str, str] = {}) 
 
 
 def tone(change: Change) -> Tone:
-    if change.fails or change.effect.rank >= Effect.REBUILD.rank:
+    if change.fails or change.loses_data or change.effect is Effect.ROLL:
         return "loss"
+    if change.effect.rank >= Effect.REBUILD.rank:
+        return "update" if change.is_harmless else "loss"
     return _TONES.get(change.at_worst, "disruption")
 
 
@@ -72,6 +78,7 @@ def _row(changes: Sequence[Change], images: Mapping[str, str]) -> Row:
     first = changes[0]
     by_property = list(zip(*(change.properties for change in changes), strict=True))
     if first.effect is Effect.REPLACE:
+        by_property = [same for same in by_property if same[0].at not in NO_INPUTS]
         # What an update would have done no longer matters, least of all where it is not known.
         by_property = [same for same in by_property if same[0].effect is not Effect.UNCLASSIFIED] or by_property
     causes = [cause(same, first.effect, images) for same in by_property[:_CAUSES_SHOWN]]
@@ -79,7 +86,17 @@ def _row(changes: Sequence[Change], images: Mapping[str, str]) -> Row:
         causes.append(f"and {len(by_property) - _CAUSES_SHOWN} more")
     names = listed([change.name for change in changes])
     what = what_happens(first, len(changes))
-    return Row(tone(first), what, "" if first.noun else first.type, names, causes, first.notes)
+    return Row(tone(first), what, "" if first.noun else first.type, names, causes, (*first.notes, *_sources(changes)))
+
+
+def _sources(changes: Sequence[Change]) -> list[str]:
+    """Each member of a fleet has its own, and a few show the pattern."""
+    found = list(dict.fromkeys(source for change in changes for source in change.sources))
+    return found if len(found) <= _VALUES_SHOWN else [*found[:_VALUES_SHOWN], "The others are alike."]
+
+
+def moved(moves: Sequence[Move], quote: Callable[[str], str]) -> list[str]:
+    return [f"Moved in the stack: {' → '.join(map(quote, move.names))}" for move in moves]
 
 
 def listed(names: Sequence[str]) -> Names:
@@ -95,11 +112,14 @@ def listed(names: Sequence[str]) -> Names:
 
 
 def cause(properties: Iterable[Property], effect: Effect, images: Mapping[str, str] = {}) -> str:
-    """One property of several like changes. Its values are shown if they agree."""
+    """One property of several like changes, with the first few of its pairs of values."""
     first, *others = properties
-    agreed = first.values and all(other.values == first.values for other in others)
+    pairs = list(dict.fromkeys(_arrow(*_named(one.values, images)) for one in (first, *others) if one.values))
+    shown = "; ".join(pairs[:_VALUES_SHOWN]) + (
+        f"; and {len(pairs) - _VALUES_SHOWN:,} more" if pairs[_VALUES_SHOWN:] else ""
+    )
     grade = " (dropped)" if first.dropped else f" ({first.effect})" if first.effect is not effect else ""
-    return first.path + (f": {_arrow(*_named(first.values, images))}" if first.values and agreed else "") + grade
+    return first.path + (f": {shown}" if shown else "") + grade
 
 
 def _named(values: Sequence[object], images: Mapping[str, str]) -> list[object]:
@@ -115,7 +135,9 @@ def _arrow(*values: object) -> str:
     def text(value: object) -> str:
         if value is None:
             return "(none)"
-        return (value if isinstance(value, str) else json.dumps(value)).replace(paths.UNKNOWN, paths.UNKNOWN_IN_WORDS)
+        whole = (value if isinstance(value, str) else json.dumps(value)).replace(paths.UNKNOWN, paths.UNKNOWN_IN_WORDS)
+        # A long old value must leave room for the new one, and a link ends in what tells it apart.
+        return whole if len(whole) <= _VALUE_CHARACTERS else f"{whole[:30]}…{whole[31 - _VALUE_CHARACTERS :]}"
 
     return " → ".join(text(paths.UNKNOWN if paths.is_unknown(value) else value) for value in values)
 

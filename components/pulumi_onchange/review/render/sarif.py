@@ -2,16 +2,32 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from ... import __version__
 from ...common import urns
+from ...policy.rules import RULES
 from ...pulumi_io import Violation
 from ..findings import Waived
 from ..report import Report
 from ..wording import what_happens
 from .rows import cause, tone
+
+_EFFECTS = {
+    "fails": "The preview passes, but the update can stop at this change.",
+    "dropped": "The provider will not apply this edit.",
+    "create": "A new resource is made, and may act on one that is there.",
+    "update": "An update in place, which may still cause an outage or delete data.",
+    "restart": "A machine or a service is stopped and started again.",
+    "roll": "The cloud recreates the nodes of a pool or a group.",
+    "unclassified": "What this change does is not known.",
+    "rebuild": "The resource stays, and its disk is wiped.",
+    "replace": "The resource is deleted, and a new one takes its place.",
+    "delete": "The resource is deleted.",
+}
 
 
 class Result(NamedTuple):
@@ -38,7 +54,14 @@ def of_report(report: Report, file: str) -> Iterator[Result]:
     yield from of_findings(report.violations, report.waived, file)
     for change in report.changes:
         causes = "; ".join(cause([found], change.effect) for found in change.properties)
-        message = " ".join([f"{change.name}: {what_happens(change)}.", *([f"{causes}."] * bool(causes)), *change.notes])
+        message = " ".join(
+            [
+                f"{change.name}: {what_happens(change)}.",
+                *([f"{causes}."] * bool(causes)),
+                *change.notes,
+                *change.sources,
+            ]
+        )
         rule = "effect/fails" if change.fails else f"effect/{change.effect}"
         if report.gate.stops(change):
             excuse = None if report.gate_tripped else f"Accepted with the token {report.token}"
@@ -50,24 +73,55 @@ def of_report(report: Report, file: str) -> Iterator[Result]:
 
 
 def render(results: Iterable[Result], error: str | None = None) -> dict[str, object]:
-    """With an `error`, the log says that the run failed, so that no upload of it closes earlier alerts."""
+    """With an `error`, the log says that the run failed, so that no upload of it closes earlier alerts.
+
+    GitHub opens an alert for a suppressed result too, so those are kept apart from the others.
+    """
     listed = list(results)
-    rules = [{"id": rule} for rule in sorted({result.rule for result in listed})]
+    rules = [_rule(rule) for rule in sorted({result.rule for result in listed})]
     invocation: dict[str, object] = {"executionSuccessful": error is None}
-    run = {
+    run: dict[str, object] = {
         "tool": {"driver": {"name": "onchange", "version": __version__, "rules": rules}},
         "invocations": [invocation],
     }
     if error is None:
-        run["results"] = [_result(result) for result in listed]
+        run["results"] = [_result(result) for result in listed if not result.excuse]
+        run["properties"] = {"suppressed": [_result(result) for result in listed if result.excuse]}
     else:
         invocation["toolExecutionNotifications"] = [{"level": "error", "message": _message(error)}]
     return {"version": "2.1.0", "runs": [run]}
 
 
+def _rule(name: str) -> dict[str, object]:
+    if name.startswith("effect/"):
+        summary = _EFFECTS.get(name.removeprefix("effect/"), "The review's gate stops this change.")
+        advice = "Change the program, or accept the change with the token that `onchange review` gives."
+        page = "docs/reference/report.md"
+    elif rule := next((rule for rule in RULES if rule.name == name), None):
+        summary, advice, page = rule.description, "The alert gives the fix. To go without it, add a waiver.", rule.page
+    else:
+        summary, advice, page = f"The policy {name} is violated.", "The alert has the policy pack's message.", ""
+    text = f"{summary} {advice}" + (f" See {page} in pulumi-onchange." if page else "")
+    return {
+        "id": name,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": summary},
+        "help": {"text": text},
+    }
+
+
+@cache
+def _from_the_repository(file: str, here: Path) -> str:
+    """Code scanning takes a path from the root of the repository, wherever the command ran."""
+    whole = (here / file).resolve()
+    root = next((folder for folder in whole.parents if (folder / ".git").exists()), here.resolve())
+    return whole.relative_to(root).as_posix() if whole.is_relative_to(root) else file
+
+
 def _result(result: Result) -> dict[str, object]:
+    file = _from_the_repository(result.file, Path.cwd())
     location: dict[str, object] = {
-        "physicalLocation": {"artifactLocation": {"uri": quote(result.file)}, "region": {"startLine": 1}}
+        "physicalLocation": {"artifactLocation": {"uri": quote(file)}, "region": {"startLine": 1}}
     }
     if result.urn.count("::") >= 3:
         name = urns.parse(result.urn).name

@@ -20,8 +20,30 @@ def tokens_in(words: Iterable[str]) -> list[str]:
 
 
 def gate(report: Report, quote: Quote, has_labels: bool = False) -> str | None:
+    if report.broken_rules:
+        return _on_broken_rules(report)
     if not report.gated:
         return None
+    if not report.gate_tripped:
+        who = f" by {quote(report.gate.accepted_by)}" if report.gate.accepted_by else ""
+        return f"Accepted{who}: {_gated(report)}."
+    label = f"add the label `{ACCEPT_LABEL}{report.token}` or " if has_labels else ""
+    sentence = f"Blocked: {_gated(report)}. To accept exactly this, {label}pass `--accept {report.token}`."
+    if hidden := ", ".join(map(quote, report.acceptance.blind_to[:_PATHS_SHOWN])):
+        sentence += f" The preview hides the new value of {hidden}, so the token accepts any value."
+    if secret := ", ".join(map(quote, report.acceptance.secret[:_PATHS_SHOWN])):
+        sentence += f" For the secret in {secret}, the token covers the stack's encrypted config and no other source."
+    return sentence
+
+
+def _on_broken_rules(report: Report) -> str:
+    """It offers no token, since none would let the update run."""
+    broken = counted(len(report.broken_rules), "violation")
+    sentence = f"Blocked: {broken} of a mandatory rule. That needs a fix or a waiver, and no token accepts it."
+    return f"{sentence} After that, the gate stops {_gated(report)}." if report.gate_tripped else sentence
+
+
+def _gated(report: Report) -> str:
     reached = [change for change in report.gated if report.gate.is_reached_by(change)]
     thresholds = {report.gate.threshold(change) for change in reached}
     level = thresholds.pop() if len(thresholds) == 1 else "their gates"
@@ -29,14 +51,7 @@ def gate(report: Report, quote: Quote, has_labels: bool = False) -> str | None:
     reasons = [f"{counted(len(reached), 'change')} {why}"] if reached else []
     if failing := len(report.gated) - len(reached):
         reasons.append(f"{counted(failing, 'change')} that can fail the update")
-    if not report.gate_tripped:
-        who = f" by {quote(report.gate.accepted_by)}" if report.gate.accepted_by else ""
-        return f"Accepted{who}: {' and '.join(reasons)}."
-    label = f"add the label `{ACCEPT_LABEL}{report.token}` or " if has_labels else ""
-    sentence = f"Blocked: {' and '.join(reasons)}. To accept exactly this, {label}pass `--accept {report.token}`."
-    if hidden := ", ".join(map(quote, report.acceptance.blind_to[:_PATHS_SHOWN])):
-        sentence += f" The preview hides the new value of {hidden}, so the token accepts any value."
-    return sentence
+    return " and ".join(reasons)
 
 
 def how_to_run(report: Report, quote: Quote) -> str | None:

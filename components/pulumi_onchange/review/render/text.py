@@ -11,7 +11,7 @@ from ...pulumi_io import Violation
 from ..findings import Waived
 from ..report import Report
 from . import sentences
-from .rows import LONG_TEXT, Names, Row, Tone, change_rows, deferred_rows, printable, tone
+from .rows import LONG_TEXT, Names, Row, Tone, change_rows, deferred_rows, moved, printable, tone
 
 _MAX_ROWS = 100
 _STYLES: dict[Tone, str] = {"loss": "red", "disruption": "yellow", "update": "blue", "new": "green", "nothing": "none"}
@@ -21,9 +21,11 @@ def show(report: Report, console: Console) -> None:
     tones = set(map(tone, report.changes))
     gravest = next((style for kind, style in _STYLES.items() if kind in tones), "green")
     console.print(Text(printable(report.verdict, LONG_TEXT), gravest), style="bold")
-    _table(
-        console, ("Effect", "Resources", "Cause"), [_change(row) for row in change_rows(report.changes, report.images)]
-    )
+    if report.broken_rules:
+        show_findings(report.violations, report.waived, console)
+    rows = change_rows(report.gated_first, report.images)
+    _table(console, ("Effect", "Resources", "Cause"), [_change(row) for row in rows])
+    _lines(console, moved(report.moves, printable), "none")
     _lines(console, [sentences.outage(down, printable) for down in report.outages], "yellow")
     deferred = [
         (Text(printable(f"{row.aspect} of {row.component}"), "cyan"), _names(row.members), Text(printable(row.change)))
@@ -31,7 +33,8 @@ def show(report: Report, console: Console) -> None:
     ]
     _table(console, ("Deferred", "Members", "Waiting"), deferred)
     _lines(console, sentences.warnings(report, lambda text: printable(text, LONG_TEXT)), "yellow")
-    show_findings(report.violations, report.waived, console)
+    if not report.broken_rules:
+        show_findings(report.violations, report.waived, console)
     last = [sentences.gate(report, _quoted), sentences.how_to_run(report, _quoted), *report.caveats]
     _lines(console, list(filter(None, last)), "bold")
 
@@ -56,7 +59,7 @@ def _finding(console: Console, heading: Text, message: str) -> None:
 def _change(row: Row) -> tuple[Text, Text, Text]:
     what = [Text(printable(row.what), _STYLES[row.tone]), *([Text(printable(row.type), "dim")] if row.type else [])]
     causes = [
-        *(Text(printable(cause)) for cause in row.causes),
+        *(Text(printable(cause, LONG_TEXT)) for cause in row.causes),
         *(Text(printable(n, LONG_TEXT), "dim") for n in row.notes),
     ]
     return Text("\n").join(what), _names(row.names), Text("\n").join(causes)

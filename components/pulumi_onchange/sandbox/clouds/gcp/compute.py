@@ -129,6 +129,8 @@ class Instance(Linked):
     def check_update(self, record: Record, changes: Effects, news: State, store: Store) -> None:
         if Effect.RESTART in changes.values() and not news.get("allowStoppingForUpdate"):
             raise CloudError("this change needs the instance to stop: set allow_stopping_for_update")
+        if Effect.RESTART in changes.values() and record.state.get("scratchDisks"):
+            raise CloudError("VM has a Local SSD attached but an undefined value for `discard-local-ssd`")
         if _BOOT_SIZE in changes and paths.get(news, _BOOT_SIZE) < (paths.get(record.state, _BOOT_SIZE) or _IMAGE_GB):
             raise CloudError("a boot disk cannot shrink")
         if "metadataStartupScript" not in news and (script := record.state.pop("metadataStartupScript", None)):
