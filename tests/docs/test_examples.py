@@ -3,6 +3,8 @@
 A `py` block is a program that the pack would stop, so its page's own test runs it instead.
 """
 
+import re
+
 from tests.docs.pages import PAGES, blocks
 from tests.samples import raw, raw_server, ref
 from tools.record import sample_report
@@ -48,7 +50,8 @@ def test_every_command_succeeds_in_the_readmes_project(project):
 
 
 def test_the_sample_report_is_what_the_review_prints():
+    # A token covers ids, which the sandbox gives out in the order that it is asked.
+    token = re.compile(r"--accept \w{12}")
     with examples() as bench:
-        assert (
-            f"<!-- sample -->\n{sample_report(bench, 'markdown')}\n<!-- end -->" in PAGES["docs/tasks/pull-requests.md"]
-        )
+        sample = f"<!-- sample -->\n{sample_report(bench, 'markdown')}\n<!-- end -->"
+    assert token.sub("", sample) in token.sub("", PAGES["docs/tasks/pull-requests.md"])

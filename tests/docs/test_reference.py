@@ -63,6 +63,8 @@ def test_the_catalogs_keys():
     assert documented("a cloud", "a type") == ResourceType.__dataclass_fields__.keys() - {"token"} | {
         "others",
         "labels",
+        "other_cases",
+        "attachments",
     }
     assert documented("a field") == Field.__dataclass_fields__.keys()
     assert documented("a case") == Case.__dataclass_fields__.keys()

@@ -80,6 +80,19 @@ def test_a_disk_that_moves_between_instances_needs_an_order():
     assert not failures(giving, update("to", {}, disk, GCE, dependencies=[urn("from", GCE)]))
 
 
+@pytest.mark.parametrize(
+    ("token", "state", "cure"),
+    [
+        (BUCKET, {"deletionPolicy": "PREVENT"}, {"deletionPolicy": "DELETE"}),
+        ("aws:rds/instance:Instance", {"skipFinalSnapshot": False}, {"finalSnapshotIdentifier": "last"}),
+        ("aws:rds/cluster:Cluster", {"skipFinalSnapshot": False}, {"skipFinalSnapshot": True}),
+    ],
+)
+def test_the_provider_refuses_some_deletions(token, state, cure):
+    assert "earlier update" in failures(step("delete", "a", {}, None, token, state=state))["a"][1]
+    assert not failures(step("delete", "a", {}, None, token, state=state | cure))
+
+
 def test_a_template_cannot_be_deleted_while_a_group_uses_it():
     old, new = ({"name": "web", "machineType": size} for size in "ab")
     group = update("group", *({"versions": [{"instanceTemplate": id}]} for id in ("a-id", UNKNOWN)), MIG)

@@ -131,8 +131,9 @@ class _Grader:
             return change
         for selector in facts.protected_by:
             for path, flag in selector.find({**old.inputs, **old.outputs}):
-                if flag:
-                    note = f"It cannot be deleted while {paths.show(path)} is on. Turn that off in an earlier update."
+                if flag or selector.why:
+                    is_on = f"It cannot be deleted while {paths.show(path)} is on. Turn that off in an earlier update."
+                    note = selector.why or is_on
                     return replace(change, fails="may" if flag == SECRET else "will", notes=(*change.notes, note))
         unseen = () if self._sees_all else dict.fromkeys(filter(None, (dependent.why for dependent in facts.takes)))
         return replace(change, notes=(*change.notes, *unseen))

@@ -4,7 +4,7 @@ from ... import offers
 from ...behaviour import finder
 from ...providers import ProviderModel
 from . import compute
-from .common import PROJECT, REGION, ZONE, Google, Holder
+from .common import PROJECT, REGION, ZONE, Bucket, Google, Holder
 from .container import NodePool
 
 _POOL = "gcp:container/nodePool:NodePool"
@@ -14,6 +14,7 @@ PROVIDER = ProviderModel(
     behaviours={
         **compute.BEHAVIOURS,
         _POOL: NodePool(),
+        "gcp:storage/bucket:Bucket": Bucket(),
         "gcp:container/cluster:Cluster": Holder([_POOL], "cluster"),
         "gcp:sql/databaseInstance:DatabaseInstance": Holder(
             ["gcp:sql/database:Database", "gcp:sql/user:User"], "instance"

@@ -50,6 +50,13 @@ class Google(Behaviour):
             raise CloudError(f"cannot delete {record.name}: deletion protection is enabled")
 
 
+class Bucket(Google):
+    id_is_name = True
+
+    def identify(self, state: State, serial: int) -> str:
+        return str(state["name"])
+
+
 class Holder(Google):
     """A cluster or a database server. It is protected unless told otherwise, and what it holds goes with it."""
 
