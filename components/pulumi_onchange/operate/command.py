@@ -166,6 +166,7 @@ def roll(
 def apply(
     pulumi_args: Annotated[list[str] | None, Argument(help="After --, the review's flags for Pulumi.")] = None,
     accept: Annotated[list[str] | None, Option(metavar="TOKEN", help="From the review. Repeatable.")] = None,
+    accepted_by: Annotated[str | None, Option(metavar="NAME", help="Who accepted, for the update's message.")] = None,
     fail_on: Annotated[list[Effect] | None, Option(case_sensitive=False, help="As for the review.")] = None,
     no_gate: Annotated[bool, Option("--no-gate", help="Turn the default gate off.")] = False,
     yes: _Yes = False,
@@ -177,7 +178,7 @@ def apply(
 ) -> None:
     """Run the update that was reviewed, or nothing. After a failed or killed update, repair the state first.
 
-    Exit 0: done. 1: refused or declined, and nothing ran. 2: it could not run, or the update failed.
+    Exit 0: done. 1: refused or declined. 2: it could not run, or the update failed.
     """
     from ..review.gate import Gate
     from ..review.render.sentences import tokens_in
@@ -186,7 +187,8 @@ def apply(
     if pulumi_args and not pulumi_args[0].startswith("-"):
         raise ToolError(f"To give a token, write --accept {pulumi_args[0]}. Flags for Pulumi go after --.")
     with _updating(stack, policy_pack, policy_pack_config, refresh, pulumi_args or (), config) as update:
-        applying.run(update, Gate.of(update.settings, fail_on or (), no_gate, tokens_in(accept or ())), yes)
+        gate = Gate.of(update.settings, fail_on or (), no_gate, tokens_in(accept or ()), accepted_by)
+        applying.run(update, gate, yes)
 
 
 @contextmanager
@@ -219,7 +221,7 @@ def _updating(
     config: Path | None,
 ) -> Iterator["Update"]:
     from ..review.report import ONLY_FOR_PREVIEWS
-    from .update import Refused, Update
+    from .update import Refused, RefusedHalfway, Update
 
     if useless := [flag for flag in more if flag.startswith(ONLY_FOR_PREVIEWS)]:
         raise ToolError(f"{useless[0]} is only for a preview. Leave it out.")
@@ -230,5 +232,6 @@ def _updating(
     try:
         yield Update(settings.load(config), [*flags, *["--refresh"] * refresh, *more])
     except Refused as refusal:
-        print(f"{refusal} Nothing was changed in the cloud.", file=sys.stderr)
+        untouched = "" if isinstance(refusal, RefusedHalfway) else " Nothing was changed in the cloud."
+        print(f"{refusal}{untouched}", file=sys.stderr)
         raise typer.Exit(1) from None

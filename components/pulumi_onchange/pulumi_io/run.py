@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import toolchain
-from . import digest, events, export, parts
+from . import digest, events, export, parts, stack_config
 from .failure import cause_in
 from .files import reading
 from .model import Notice, Preview, ReadError, State, Step
@@ -47,13 +47,20 @@ def run_preview(flags: Sequence[str], env: Mapping[str, str]) -> Preview:
     # The document has options and dependencies, which events lack, but it describes an import before it is read.
     imports = {(step.op, step.urn): step for step in logged.steps if step.op.startswith("import")}
     complaints = [Notice("info#err", "", done.stderr)] if done.returncode and done.stderr.strip() else []
+    config_file = next(reversed(flag_values(flags, "--config-file")), None)
     return replace(
         logged,
         steps=[imports.get((step.op, step.urn), step) for step in listed.steps],
         notices=[*listed.notices, *complaints],
         finished=listed.finished and not done.returncode,
         flags=list(_without_config_values(flags)),
+        secrets=stack_config.digest_of_secrets(listed.stack.partition("/")[2], config_file),
     )
+
+
+def can_exclude() -> bool:
+    """Whether the CLI can leave resources out of an update."""
+    return "--exclude " in pulumi(["up", "--help"], {}).stdout
 
 
 def export_state(flags: Sequence[str]) -> State:
@@ -101,6 +108,12 @@ def stack_flags(flags: Sequence[str], naming: Sequence[str] = ("--stack", "--con
     for previous, flag in zip(["", *flags], flags, strict=False):
         if previous in naming or flag.partition("=")[0] in naming:
             yield flag
+
+
+def flag_values(flags: Sequence[str], *names: str) -> list[str]:
+    """What a flag is given, under any of its names."""
+    pairs = zip(flags, [*flags[1:], ""], strict=False)
+    return [own.partition("=")[2] if "=" in own else after for own, after in pairs if own.partition("=")[0] in names]
 
 
 def _refresh(flags: Sequence[str], env: Mapping[str, str]) -> None:
