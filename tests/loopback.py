@@ -13,13 +13,15 @@ import psutil
 
 @contextmanager
 def serve(answer):
-    """`answer(method, path, body, url)` gives a status and JSON. Yields the server's URL."""
+    """`answer(method, path, body, url)` gives a status, JSON and any headers as pairs. Yields the server's URL."""
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, content = answer(self.command, self.path, body, url)
+            status, content, *headers = answer(self.command, self.path, body, url)
             self.send_response(status)
+            for header in headers:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(json.dumps(content).encode())
 

@@ -20,6 +20,7 @@ from .migrate.command import migrate
 from .operate.command import apply, inventory, roll, status
 from .pulumi_io import ReadError
 from .review.command import review
+from .review.comment.command import accepted, comment
 
 app = typer.Typer(
     help=f"pulumi-onchange {__version__}: decide what a change does to a machine, and see it before it happens.",
@@ -30,6 +31,8 @@ app = typer.Typer(
 policy = typer.Typer(help="Export or publish the policy pack.", no_args_is_help=True)
 app.command()(review)
 app.command()(apply)
+app.command()(accepted)
+app.command()(comment)
 app.command()(status)
 app.command()(roll)
 app.command()(inventory)

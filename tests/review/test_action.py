@@ -6,55 +6,32 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import yaml
 
 from tests.loopback import serve
+from tests.review import forges
 from tests.review.steps import preview, update, wipe
 from tests.samples import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
-class PullRequest:
+class PullRequest(forges.PullRequest):
     def __init__(self, folder):
-        self.folder, self.comments, self.labels, self.writes = folder, [], [], 0
-
-    def add(self, body, kind="User"):
-        self.comments.append({"id": len(self.comments), "body": body, "user": {"login": kind, "type": kind}})
-
-    def answer(self, method, path, body, url):
-        address = urlsplit(path)
-        if address.path == "/user":
-            return 403, {}
-        if method == "GET":
-            listed = {"comments": self.comments, "labels": self.labels}[
-                address.path.removeprefix("/repos/o/r/issues/7/")
-            ]
-            page, size = (int(parse_qs(address.query)[key][0]) for key in ("page", "per_page"))
-            return 200, listed[(page - 1) * size : page * size]
-        self.writes += 1
-        if method == "POST":
-            self.add(json.loads(body)["body"], "Bot")
-        else:
-            self.comments[int(path.removeprefix("/repos/o/r/issues/comments/"))] |= json.loads(body)
-        return 200, {}
+        super().__init__()
+        self.folder = folder
 
     def run_action(self, saved, stack="dev", **inputs):
         (self.folder / "saved.json").write_text(json.dumps(saved))
-        (self.folder / "event.json").write_text('{"pull_request": {"number": 7}}')
         values = {name: spec.get("default") for name, spec in ACTION["inputs"].items()}
         values |= {"stack": stack, "preview": "saved.json", "github-token": "token"} | inputs
         with serve(self.answer) as url:
             env = {
                 "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}",
                 "PYTHONPATH": str(ROOT / "components"),
-                "GITHUB_API_URL": url,
-                "GITHUB_REPOSITORY": "o/r",
-                "GITHUB_EVENT_PATH": "event.json",
-                "GITHUB_STEP_SUMMARY": "summary.md",
+                **forges.job(self, url, self.folder),
             }
             for step in ACTION["runs"]["steps"]:
                 own = {
@@ -91,11 +68,18 @@ def test_each_stack_keeps_one_comment_past_the_first_page_and_an_empty_plan_clea
 def test_a_label_accepts_the_change_and_a_failure_replaces_the_comment(pull):
     gate = {"fail-on": "rebuild"}
     assert pull.run_action(preview(wipe("a")), **gate) == 1
-    pull.labels = [{"name": re.search("onchange:accept:[0-9a-f]+", pull.comments[0]["body"])[0]}]
+    pull.label(re.search("onchange:accept:[0-9a-f]+", pull.comments[0]["body"])[0], "ada", "admin")
     assert pull.run_action(preview(wipe("a")), **gate) == 0
     assert pull.run_action(preview(wipe("a"), wipe("b")), **gate) == 1
     assert pull.run_action({"diagnostics": []}) == 2
     assert ["could not run" in comment["body"] for comment in pull.comments] == [True]
+
+
+def test_a_forks_token_cannot_comment_so_the_summary_has_the_report_and_the_gate_decides(pull):
+    pull.is_read_only = True
+    renamed = preview(update("a", {"name": "old"}, {"name": "new"}))
+    assert [pull.run_action(saved) for saved in (renamed, preview(wipe("a")))] == [0, 1]
+    assert "### 1 disk wiped" in (pull.folder / "summary.md").read_text()
 
 
 def test_the_example_workflow_has_the_default_gate_and_an_input_turns_it_off(pull):

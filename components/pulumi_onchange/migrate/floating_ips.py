@@ -1,6 +1,6 @@
 """The floating IPs of an OpenStack server, in each of the ways that a program can attach one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..common import paths
@@ -8,11 +8,14 @@ from ..openstack.nodes import ASSOCIATION, PORT
 from .source_state import Found, SourceState, Unfit
 
 # The catalog has neither type, so each has Terraform's name and Pulumi's, and its inputs in that tool's spelling.
-_THROUGH_NOVA = {
+_THROUGH_NOVA: dict[str, Callable[[str], str]] = {
     "openstack_compute_floatingip_associate_v2": paths.snake,
     "openstack:compute/floatingIpAssociate:FloatingIpAssociate": str,
 }
-_ADDRESSES = {"openstack_networking_floatingip_v2": paths.snake, "openstack:networking/floatingIp:FloatingIp": str}
+_ADDRESSES: dict[str, Callable[[str], str]] = {
+    "openstack_networking_floatingip_v2": paths.snake,
+    "openstack:networking/floatingIp:FloatingIp": str,
+}
 
 
 class Attached(NamedTuple):

@@ -1,7 +1,6 @@
 """`onchange review`."""
 
 import gc
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +13,7 @@ from ..common.words import Effect
 from ..flags import check_pulumi_flags
 from ..pulumi_io import STDIN, ReadError
 from . import previews
+from .comment import forge_for
 from .gate import Gate
 from .render import formats, markdown
 from .render.formats import Format
@@ -68,8 +68,6 @@ def review(
     try:
         team = _settings(config)
         gate = Gate.of(team, fail_on or (), no_gate, tokens_in(accept or ()), accepted_by)
-        if forge:
-            gate = replace(gate, accepted=[*gate.accepted, *forge.accepted()])
         if saved:
             found = previews.read(saved, stack, team, save)
         else:
@@ -80,6 +78,7 @@ def review(
         if forge:
             forge.post(key, markdown.failure(stack or "", error), is_empty=False)
         raise typer.Exit(2) from None
+    reports = [forge.judged(report) for report in reports] if forge else reports
     formats.show(reports, format)
     if forge:
         is_empty = all(report.is_empty for report in reports)
@@ -98,12 +97,7 @@ def _settings(file: Path | None) -> settings.Settings:
 def _forge(github: bool, gitlab: bool, key: str) -> "Forge | None":
     if not (github or gitlab):
         return None
-    if github and gitlab:
-        raise ToolError("Give --github or --gitlab, and not both.")
     if not key:
         flag = "--github" if github else "--gitlab"
         raise ToolError(f"{flag} needs --stack or --comment-key, so that even a failed preview finds its comment.")
-    from .comment.github import GitHub
-    from .comment.gitlab import GitLab
-
-    return GitHub() if github else GitLab()
+    return forge_for(github, gitlab)
