@@ -134,6 +134,7 @@ class Project:
         output = self.output
         if self.report:
             assert foretold(self.report) == journal.effects(), json.dumps(self.report["changes"])
+            assert [change for change in self.report["changes"] if change["fails"] == "will"] == []
         after = self.review(*flags)
         assert (after["changes"], after["violations"]) == ([], [])
         self.output = output

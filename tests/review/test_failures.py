@@ -93,6 +93,17 @@ def test_the_provider_refuses_some_deletions(token, state, cure):
     assert not failures(step("delete", "a", {}, None, token, state=state | cure))
 
 
+def test_a_server_that_was_shelved_outside_stays_so_only_if_its_power_state_is_ignored():
+    old, new = ({"powerState": "active", "metadata": {"a": value}} for value in "12")
+    shelved = {"state": {"powerState": "shelved_offloaded"}}
+    assert "shelved" in failures(update("a", old, new, ignoreChanges=["powerState"], **shelved))["a"][1]
+    assert not failures(update("a", old, new, diff=["metadata", "powerState"], **shelved))
+
+
+def test_a_replacement_by_another_provider_may_keep_its_name():
+    assert not failures(*created_first(DISK, {"name": "a"}, {"name": "a"}, diff=["provider"]))
+
+
 def test_a_template_cannot_be_deleted_while_a_group_uses_it():
     old, new = ({"name": "web", "machineType": size} for size in "ab")
     group = update("group", *({"versions": [{"instanceTemplate": id}]} for id in ("a-id", UNKNOWN)), MIG)

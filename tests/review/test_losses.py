@@ -70,6 +70,7 @@ OUTAGES = [
     ("openstack:containerinfra/cluster:Cluster", "nodeCount", 3, 1, "2 of its 3 nodes"),
     ("openstack:containerinfra/nodeGroup:NodeGroup", "nodeCount", 3, 1, "2 of its 3 nodes"),
     ("openstack:loadbalancer/members:Members", "members", [{"address": "10.0.0.1"}], [], "`10.0.0.1`"),
+    ("openstack:compute/instance:Instance", "securityGroups", ["default"], [], "nothing in or out"),
     (VSI, "volumes", ["a", "b"], ["a"], "volumes: `b`"),
     ("ibm:index/isInstanceGroup:IsInstanceGroup", "instanceCount", 3, 1, "2 of its 3 instances"),
     (WORKERS, "workerCount", 3, 1, "2 of its 3 workers in each zone"),

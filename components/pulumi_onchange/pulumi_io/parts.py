@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ..common import paths
@@ -90,10 +91,15 @@ def resource(state: Json) -> Resource:
     )
 
 
+@lru_cache(maxsize=1024)
+def _is_output_code(position: str) -> bool:
+    return bool(_OUTPUT_CODE.search(position))
+
+
 def _is_in_apply(state: Json) -> bool | None:
     """Newer engines record the stack trace of each declaration. A saved preview keeps only the answer."""
     if frames := state.get("stackTrace"):
-        return any(_OUTPUT_CODE.search(frame.get("sourcePosition", "")) for frame in frames)
+        return any(_is_output_code(frame.get("sourcePosition", "")) for frame in frames)
     return None if state.get("inApply") is None else bool(state["inApply"])
 
 

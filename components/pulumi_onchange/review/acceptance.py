@@ -62,8 +62,8 @@ def _what_happens(change: Change, preview: Preview) -> list[object]:
 
 def _sources(resource: Resource, key: str, planned: Planned, preview: Preview) -> dict[str, object]:
     """A hidden value may be made by other changes of the update, so their inputs stand for it."""
-    # Events record no dependencies, so there any change may be the source.
-    is_traceable = preview.flags is not None or resource.dependencies
+    # Events record no dependencies, so there any change may be the source of an unknown.
+    is_traceable = preview.flags is not None or resource.dependencies or not paths.holds_unknown(resource.inputs[key])
     waiting: list[str] = [
         *(resource.property_dependencies.get(key, resource.dependencies) if is_traceable else planned)
     ]

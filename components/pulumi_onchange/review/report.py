@@ -14,7 +14,7 @@ from . import findings, images, wording
 from .acceptance import Acceptance, acceptance
 from .findings import Waived
 from .gate import Gate
-from .grade import components, conflicts, unseen
+from .grade import components, conflicts
 from .grade.changes import Change
 from .grade.components import Deferred
 from .grade.grading import grade
@@ -51,8 +51,7 @@ class Report:
         with reading("The preview"):
             check_whole(preview)
             relations = Relations(preview, catalog)
-            graded = unseen.marked(grade(preview, catalog, relations), preview)
-            graded = conflicts.foretold(graded, preview, catalog, relations)
+            graded = conflicts.foretold(grade(preview, catalog, relations), preview, catalog, relations)
             graded += components.inventory_changes(preview, relations)
             changes = [replace(change, is_harmless=not can_harm(change, catalog)) for change in graded]
             changes.sort(key=lambda one: (not one.fails, one.is_harmless, -one.effect.rank, one.urn))

@@ -72,6 +72,12 @@ class _Update:
         asked, is_name = f"its `{paths.show(path)}`", claim.what == "name"
         holders = self._holders.get(claim, [])
         if change.urn in holders:
+            # A provider's own settings can move a resource, with no input that says so.
+            if any(
+                found.at[0] == "provider" or (is_name and found.at[0] in facts.name_scope)
+                for found in change.properties
+            ):
+                return
             if change.effect is Effect.REPLACE and change.retained:
                 yield "will", f"The old {facts.noun} is retained, and so keeps {asked}. Give the new one another."
             elif change.effect is Effect.REPLACE and change.order == "create first":

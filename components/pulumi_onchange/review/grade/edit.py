@@ -57,6 +57,13 @@ class Edit:
     def _differences(self) -> list[Difference]:
         return diff.between(self.old.inputs, self.new.inputs)
 
+    @cached_property
+    def _sides(self) -> Sides:
+        """An ignored input stays as the cloud has it, as a shelved server stays shelved."""
+        ignored = () if self.replaced else (key for key in self.new.ignore_changes if key in self.old.outputs)
+        new = {**self.new.inputs, **{key: self.old.outputs[key] for key in ignored}}
+        return Sides(self.old.inputs, new, self.old.outputs, self.in_use)
+
     def _graded(self, reported: Path, forces: bool) -> list[Property]:
         if self._is_computed(reported):
             return [Property(reported, Effect.REPLACE if forces else Effect.UPDATE)]
@@ -97,8 +104,7 @@ class Edit:
             return Property(path, Effect.NONE)
         # The provider has seen a secret, but decides about an unknown only during the update.
         may_replace = forces or self.replaced or self.undecided or paths.holds_unknown(new)
-        sides = Sides(self.old.inputs, self.new.inputs, self.old.outputs, self.in_use)
-        graded = at_its_worst(self.facts, difference, sides, may_replace)
+        graded = at_its_worst(self.facts, difference, self._sides, may_replace)
         if graded.effect is Effect.UNCLASSIFIED and field and not may_replace and self._is_said_another_way(path):
             return Property(path, Effect.UPDATE)
         is_local = all(leaf.dropped == "local" for leaf in self.facts.fields_at(path))

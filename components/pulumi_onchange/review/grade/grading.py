@@ -9,7 +9,7 @@ from ...common import paths, urns
 from ...common.paths import Path
 from ...common.words import Effect, worst
 from ...pulumi_io import SECRET, Preview, Resource, Step
-from . import listed, remarks, secrets
+from . import listed, remarks, secrets, unseen
 from .changes import KEPT, Change, Property
 from .edit import Edit
 from .relations import Relations
@@ -44,7 +44,8 @@ def grade(preview: Preview, catalog: Catalog, relations: Relations) -> list[Chan
         if _is_in_the_cloud(step) and step.op not in _LEAVES_THE_CLOUD_ALONE:
             by_urn[step.urn][step.op] = step
     grader = _Grader(preview, catalog, relations)
-    return grader.with_what_goes_along([change for steps in by_urn.values() for change in grader.changes(steps)])
+    changes = [change for steps in by_urn.values() for change in grader.changes(steps)]
+    return grader.with_what_goes_along(unseen.marked(changes, preview))
 
 
 class _Grader:

@@ -18,7 +18,7 @@ def render(reports: Sequence[Report]) -> dict[str, object]:
     deferred = [held._asdict() for report in reports for held in report.deferred]
     violations = [violation for report in reports for violation in report.violations]
     moves = [{"from": move.old, "urn": move.urn} for report in reports for move in report.moves]
-    gated = sorted((report for report in reports if report.gated), key=lambda report: not report.gate_tripped)
+    gated = sorted(filter(_has_a_token, reports), key=lambda report: not report.gate_tripped)
     return {
         "verdict": wording.verdict(changes, len(deferred), violations, len(moves)),
         "worst": worst(change.effect for change in changes),
@@ -33,6 +33,10 @@ def render(reports: Sequence[Report]) -> dict[str, object]:
         "caveats": list(dict.fromkeys(caveat for report in reports for caveat in report.caveats)),
         "stacks": [_stack(report) for report in reports],
     }
+
+
+def _has_a_token(report: Report) -> bool:
+    return bool(report.gated) and not report.broken_rules
 
 
 def _change(change: Change) -> dict[str, object]:
@@ -74,7 +78,7 @@ def _stack(report: Report) -> dict[str, object]:
     return {
         "stack": report.stack,
         "verdict": report.verdict,
-        "accept": report.token if report.gated else None,
-        "accepted_by": report.gate.accepted_by if report.gated and not report.gate_tripped else None,
+        "accept": report.token if _has_a_token(report) else None,
+        "accepted_by": report.gate.accepted_by if report.gated and not report.exit_status else None,
         "run": sentences.up_command(report),
     }

@@ -98,7 +98,8 @@ class Server(Regional):
         if record.failed and changed & {"metadata", "tags", *_TWINS[0], *_TWINS[1]}:
             raise CloudError(f"409: cannot change instance {record.id} while it is in vm_state error")
         # The provider changes the power state first.
-        if news.get("powerState") == "shelved_offloaded" and changed & {"metadata", "tags", *_TWINS[0], *_TWINS[1]}:
+        power = (news if "powerState" in changed else record.state).get("powerState")
+        if power == "shelved_offloaded" and changed & {"metadata", "tags", *_TWINS[0], *_TWINS[1]}:
             raise CloudError(f"409: cannot change instance {record.id} while it is in vm_state shelved_offloaded")
         if changed & set(_TWINS[1]) and _boots_from_volume(record.state):
             raise CloudError("a volume-backed server cannot be rebuilt with another image")
