@@ -4,6 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pulumi_onchange.cli import app
+from tests.docs.pages import blocks
 from tests.samples import EXAMPLES, ROOT
 
 SERVER = "openstack:compute/instance:Instance"
@@ -118,6 +119,14 @@ def test_nothing_is_in_doubt_where_the_rule_could_not_block(audit, tmp_path):
 def test_the_stack_and_its_providers_are_not_counted_as_resources(audit):
     own = [resource("s", "s", "pulumi:pulumi:Stack", custom=False), resource("s", "default", "pulumi:providers:gcp")]
     assert audit([*own, resource("s", "web")], status=1)["stacks"][0]["resources"] == 1
+
+
+def test_the_manuals_exception_covers_its_target_alone(audit, tmp_path):
+    (tmp_path / "policy.json").write_text(blocks("docs/reference/rules.md", "json")[1])
+    state = [resource("dev", "legacy-db"), resource("dev", "legacy-db-2")]
+    report = audit(state, flags=["--format=json", "--policy-pack-config=policy.json"], status=1)
+    assert [found["reason"] for found in report["waived"]] == ["Pulumi exception EXC-7: Retired in the spring."]
+    assert [found["urn"] for found in report["violations"]] == [state[1]["urn"]]
 
 
 def with_exception(name="EXC-1", reason="Known.", **match):

@@ -36,7 +36,7 @@ def test_every_program_deploys_under_the_pack(project, other_project):
 
 def test_every_command_succeeds_in_the_readmes_project(project):
     (project.folder / "__main__.py").write_text(*blocks("README.md", "python"))
-    (project.folder / "policy.json").write_text(*blocks("docs/reference/rules.md", "json"))
+    (project.folder / "policy.json").write_text(blocks("docs/reference/rules.md", "json")[0])
     lines = [line for page in sorted(PAGES) for block in blocks(page, "sh") for line in block.splitlines()]
     for line in lines:
         if not line.startswith(NOT_RUN_HERE):

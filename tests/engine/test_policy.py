@@ -312,6 +312,12 @@ def test_each_rule_passes_its_mended_stack(project):
     assert under_pack(project, DEMAND, status=0)["violations"] == []
 
 
+@pytest.mark.floor
+def test_no_engine_lets_the_pack_take_a_program_for_a_state(project):
+    project.write(raw_server("web", networks=[{"port": "p"}]))
+    assert [found["level"] for found in under_pack(project, {}, status=1)["violations"]] == ["mandatory"]
+
+
 def test_no_kind_of_value_stops_the_pack(project):
     project.write(ODD_VALUES)
     assert [found["rule"] for found in under_pack(project, {}, status=0)["violations"]] == ["options-on-component"]
