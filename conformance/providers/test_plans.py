@@ -27,9 +27,9 @@ def with_field(survey, path, **wrong):
 
 
 def test_every_described_type_is_surveyed():
-    assert {
-        facts.terraform for token, facts in builtin().items() if token.startswith(("aws:", "gcp:", "openstack:"))
-    } == set(KINDS)
+    """But for one that is `like` another, whose facts are only read."""
+    described = (facts for token, facts in builtin().items() if token.startswith(("aws:", "gcp:", "openstack:")))
+    assert {facts.terraform for facts in described if not facts.like} == set(KINDS)
 
 
 def test_every_plan_agrees_with_the_catalog(surveys):
