@@ -84,7 +84,10 @@ class Report:
 
     @property
     def gated_first(self) -> list[Change]:
-        return sorted(self.changes, key=lambda change: not self.gate.stops(change))
+        def place(change: Change) -> tuple[bool, bool, bool, int]:
+            return not self.gate.stops(change), not change.fails, change.is_harmless, -change.at_worst.rank
+
+        return sorted(self.changes, key=place)
 
     @property
     def broken_rules(self) -> list[Violation]:
