@@ -7,6 +7,8 @@ pytest.register_assert_rewrite("real.stack", "real.trial", "real.scenarios.both"
 
 from pulumi_onchange.sandbox.session import open_sandbox  # noqa: E402
 from real.environment import private_pulumi  # noqa: E402
+from real.google.api.cloud import open_google  # noqa: E402
+from real.google.environment import stack_on  # noqa: E402
 from real.lab.running import FOLDER_VARIABLE, Lab, open_lab  # noqa: E402
 from real.stack import Stack  # noqa: E402
 from real.trial import Trial  # noqa: E402
@@ -57,3 +59,16 @@ def sandbox_trial(tmp_path, pulumi_env, monkeypatch):
     monkeypatch.setenv("PATH", pulumi_env["PATH"])
     with open_sandbox(tmp_path / "sandbox") as box:
         yield Trial(Stack(tmp_path / "on-sandbox", pulumi_env | box.env), SandboxWitness(box.cloud))
+
+
+@pytest.fixture
+def google():
+    """The stand-in for Google's API, with an empty project."""
+    with open_google() as running:
+        yield running
+
+
+@pytest.fixture
+def google_stack(tmp_path, pulumi_env, google):
+    """A new stack on the real Google provider, which is pointed at the stand-in."""
+    return stack_on(google, tmp_path / "on-google", pulumi_env)

@@ -17,7 +17,7 @@ PACK = f"--policy-pack={Path(__file__).parent.parent / 'policy'}"
 
 _PROGRAM = """\
 import pulumi
-import pulumi_openstack as openstack
+import pulumi_{sdk} as {sdk}
 
 import pulumi_onchange as onchange
 
@@ -29,19 +29,24 @@ for key in ("pending", "inventory"):
 
 
 class Stack:
-    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, env: Mapping[str, str], sdk: str = "openstack", config: Mapping[str, str] | None = None
+    ) -> None:
         self.folder, self.env = folder, {**env, "PULUMI_SKIP_CONFIRMATIONS": "true"}
+        self._sdk = sdk
         self.output = ""
         """All that the last command printed."""
         folder.mkdir(parents=True)
         (folder / "Pulumi.yaml").write_text("name: scenario\nruntime: python\n")
         self.pulumi("stack", "init", "dev")
+        for key, value in (config or {}).items():
+            self.pulumi("config", "set", key, value)
 
     def write(self, *lines: str) -> None:
         """What the lines put into `made` has its `pending` and `inventory` exported."""
         # Python takes a file for unchanged if it has the same size and was written in the same second.
         shutil.rmtree(self.folder / "__pycache__", ignore_errors=True)
-        (self.folder / "__main__.py").write_text(_PROGRAM.format(body="\n".join(lines)))
+        (self.folder / "__main__.py").write_text(_PROGRAM.format(sdk=self._sdk, body="\n".join(lines)))
 
     def run(self, *command: str, fails: bool = False) -> str:
         done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, timeout=1800)

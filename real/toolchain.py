@@ -1,4 +1,4 @@
-"""Builds today's Pulumi CLI and the real OpenStack provider from pinned Go modules, into the user's cache.
+"""Builds today's Pulumi CLI and the plugins for OpenStack and Google from pinned Go modules, into the user's cache.
 
 `python -m real.toolchain` prints the folder to put first on PATH. With `--oldest`, it is that of CLI 3.125.
 With `--recent`, it is that of the CLI on PATH if everything works there, and nothing is built then.
@@ -66,6 +66,11 @@ def openstack_plugin() -> Path:
     return go_program("pulumi-resource-openstack", _MODULES / "openstack")
 
 
+def google_plugin() -> Path:
+    """It starts the provider that TF_PROVIDER_BINARY names."""
+    return go_program("pulumi-resource-gcp", _MODULES / "google")
+
+
 def terraform_openstack_provider() -> Path:
     """The provider that the plugin wraps, as Terraform runs it."""
     package = "github.com/terraform-provider-openstack/terraform-provider-openstack/v3"
@@ -103,5 +108,10 @@ def _with_a_python_host(*built: Path) -> Path:
     return cached(f"real-bin-{digest(map(bytes, programs))}", gather)
 
 
+def _build_all() -> Path:
+    google_plugin()
+    return bin_folder()
+
+
 if __name__ == "__main__":
-    print({"": bin_folder, "--oldest": oldest_bin_folder, "--recent": recent_bin_folder}[" ".join(sys.argv[1:])]())
+    print({"": _build_all, "--oldest": oldest_bin_folder, "--recent": recent_bin_folder}[" ".join(sys.argv[1:])]())
