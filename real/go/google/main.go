@@ -10,8 +10,10 @@ import (
 	"github.com/pulumi/pulumi-terraform-bridge/v3/pkg/pf/proto"
 	pfbridge "github.com/pulumi/pulumi-terraform-bridge/v3/pkg/pf/tfbridge"
 	"github.com/pulumi/pulumi-terraform-bridge/v3/pkg/tfbridge"
+	"github.com/pulumi/pulumi/pkg/v3/resource/provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/cmdutil"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 )
 
 var resources = map[string]string{
@@ -51,7 +53,7 @@ func main() {
 	}
 	defer server.Close()
 	info := tfbridge.ProviderInfo{
-		P:              proto.New(ctx, server),
+		P:              proto.New(ctx, partialApplies{keepingNulls(ctx, server)}),
 		Name:           "gcp",
 		ResourcePrefix: "google",
 		Version:        "10.2.0",
@@ -79,5 +81,12 @@ func main() {
 	instance["resource_policies"] = one()
 	instance["boot_disk"] = in("initialize_params", in("resource_policies", one()))
 	info.SetAutonaming(255, "-")
-	pfbridge.Main(ctx, "gcp", info, pfbridge.ProviderMetadata{PackageSchema: []byte(`{"name":"gcp"}`)})
+	err = provider.Main("gcp", func(host *provider.HostClient) (pulumirpc.ResourceProviderServer, error) {
+		metadata := pfbridge.ProviderMetadata{PackageSchema: []byte(`{"name":"gcp"}`)}
+		bridged, err := pfbridge.NewProviderServer(ctx, host, info, metadata)
+		return partialResults{bridged}, err
+	})
+	if err != nil {
+		cmdutil.ExitError(err.Error())
+	}
 }
