@@ -35,12 +35,15 @@ class Selector(Entry):
     unless: Conditions = field(default_factory=dict)
     default: object = None
     why: str = ""
+    pattern: str = ""
+    """A regular expression that the value must hold."""
 
     def find(self, inputs: object) -> Iterator[tuple[Path, object]]:
         pattern = paths.parse(self.path)
         for at, parent in paths.select(inputs, pattern[:-1]):
             value = paths.children(parent).get(pattern[-1], self.default)
-            if value not in (None, "", [], {}) and _applies(parent, self.when, self.unless):
+            is_wanted = value not in (None, "", [], {}) and (not self.pattern or re.search(self.pattern, str(value)))
+            if is_wanted and _applies(parent, self.when, self.unless):
                 yield (*at, pattern[-1]), value
 
 

@@ -13,6 +13,7 @@ from ..common.words import Effect, worst
 from .conditions import Case, Selector, Sides
 from .fields import Block, Entry, Field
 from .needs import ImageName, Need, Quota
+from .pools import Nodes
 
 Kind = Literal["machine", "pool", "cluster", "template", "volume", "store", "address", "link", "action", "service"]
 Holds = Literal["machine", "data", "neither"]
@@ -70,6 +71,8 @@ class Finder(Entry):
     """For each, the path in the resource that gives it. A `lookup` takes what the type is `known_by` instead."""
     among: str = ""
     """The list in its answer that holds the resource, where it gives many."""
+    holding: str = ""
+    """Where that list has only links: the input whose value must be among them."""
     id: str = "{id}"
     """The resource's id, from the answer and its own inputs."""
     not_found: str = ""
@@ -158,6 +161,10 @@ class ResourceType(Entry):
     needs: Sequence[Need] = ()
     quota: Quota | None = None
     image_name: ImageName | None = None
+    nodes: Nodes | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+    unapplied: Sequence[Selector] = ()
+    takes_existing: bool = False
     may_be_half_made: bool = False
     set_once_made: str = ""
     watched: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
@@ -244,6 +251,10 @@ class ResourceType(Entry):
 
     def command_to_delete(self, state: Mapping[str, object]) -> str:
         return self.delete_command.format_map(defaultdict(str, {key: shlex.quote(str(state[key])) for key in state}))
+
+    def variables_of(self, state: Mapping[str, object]) -> dict[str, str]:
+        """What a rollout's commands are told of a machine."""
+        return {name: str(state[output]) for name, output in self.variables.items() if state.get(output)}
 
     def has_failed(self, state: object) -> bool:
         return any(True for selector in self.failed for _ in selector.find(state))

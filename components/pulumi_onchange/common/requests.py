@@ -13,6 +13,8 @@ from typing import Any
 
 ROLL = "ONCHANGE_ROLL"
 """The fields of a `Roll`, which say whose deferred changes are released, and how."""
+POOL_IS_MADE = "its new pool is made, and `onchange roll` goes on from here with the old one."
+"""The error with which the program keeps the engine from deleting a pool that is not drained yet."""
 FIND = "ONCHANGE_FIND"
 """By URN, the `type` and `inputs` of each resource that Pulumi may have lost track of, and its `parent`."""
 FOUND = "onchange found in the cloud: "

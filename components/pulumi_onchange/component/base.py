@@ -41,7 +41,7 @@ class Component(pulumi.ComponentResource):
         definition, options = self._definition, opts or pulumi.ResourceOptions()
         kind = next(cls.__name__ for cls in type(self).__mro__ if Component in cls.__bases__)
         sdks.module_of(catalog.builtin()[definition.machine])
-        checks = [*definition.checks, self._check_intents, self._check_passed, _check_pace]
+        checks = [*definition.checks, self._check_intents, self._check_passed, self._check_pace]
         checks.append(lambda _: _check_options(options))
         rules = Rules(subject or f"{kind} {name!r}", definition.shape, checks, definition.narrower())
         return Declaration(self, kind, name, options, definition, rules, catalog.builtin())
@@ -51,6 +51,14 @@ class Component(pulumi.ComponentResource):
             yield from instance_args.problems(
                 catalog.builtin()[self._definition.machine], self._definition.owned(spec), spec
             )
+
+    def _check_pace(self, spec: Mapping[str, object]) -> Iterator[Problem]:
+        yield from limit.check(spec)
+        if "rollout" in spec:
+            is_for_a_pool = catalog.builtin()[self._definition.machine].kind == "pool"
+            yield from check_rollout(paths.children(spec["rollout"]), is_for_a_pool)
+            reason = "to drain a machine before it changes. Upgrade the CLI."
+            yield from engine.current().needs_recent("rollout", reason)
 
     def _check_intents(self, spec: Mapping[str, object]) -> Iterator[Problem]:
         facts = catalog.builtin()[self._definition.machine]
@@ -70,13 +78,6 @@ def exported_components() -> tuple[type[pulumi.ComponentResource], ...]:
     package = import_module("..", __package__)
     exported = (getattr(package, name) for name in package.__all__)
     return tuple(one for one in exported if isinstance(one, type) and issubclass(one, pulumi.ComponentResource))
-
-
-def _check_pace(spec: Mapping[str, object]) -> Iterator[Problem]:
-    yield from limit.check(spec)
-    if "rollout" in spec:
-        yield from check_rollout(paths.children(spec["rollout"]))
-        yield from engine.current().needs_recent("rollout", "to drain a machine before it changes. Upgrade the CLI.")
 
 
 def _check_options(opts: pulumi.ResourceOptions) -> Iterator[Problem]:

@@ -14,7 +14,7 @@ from ..catalog import Catalog
 from ..common import notes, paths, requests
 from ..common.problems import Problem, Refusal, check_keys
 from ..common.urns import COMPONENT_PREFIX
-from ..plan import instance_args, outputs, pending, planner, removed_members, resolved_intents
+from ..plan import instance_args, outputs, pending, planner, removed_members, resolved_intents, restarts
 from ..plan.layout import Layout, Site
 from ..plan.lazy import ChildKey, Given, present
 from ..plan.planner import Plan, Planned, PlannedMember
@@ -171,7 +171,7 @@ class Declaration(Generic[Args]):
         wanted = replace(wanted, retain_all=bool(self.opts.retain_on_delete))
         if layout.existing or prior.from_raw or any(child.import_id for child in layout.shared.children):
             wanted = replace(wanted, imports_can_differ=engine.current().is_recent)
-        plan = planner.plan(self.catalog, self.definition.machine, layout, wanted, prior)
+        plan = restarts.marked(planner.plan(self.catalog, self.definition.machine, layout, wanted, prior))
         scope = providers.name_in(self.opts, self.definition.machine)
         names = paths.children(spec.get("names")) if layout.members and not self.part else ()
         if problems := [
@@ -262,6 +262,8 @@ class Declaration(Generic[Args]):
         if requests.received(requests.PACE):
             requests.answer(requests.PACE, asdict(await strategy.pace(members)))
         await shared.checked()
+        if self.catalog[plan.machine_type].nodes:
+            await context.node_counts
         for warning in dict.fromkeys(refusals.warnings(plan)):
             pulumi.log.warn(warning, self.component)
 
@@ -275,7 +277,7 @@ class Declaration(Generic[Args]):
             planned, states = await member.settled(), await member.states(is_worth_reading)
             kept = {**outputs.of_member(planned, states, plan.prior), **await strategy.finish(member)}
             if is_preview:
-                kept |= dict.fromkeys(outputs.unknown_in_a_preview(is_rolling), pulumi.output.UNKNOWN)
+                kept |= dict.fromkeys(outputs.unknown_in_a_preview(planned, is_rolling), pulumi.output.UNKNOWN)
             return pending.of(planned, states, plan.prior), kept
 
         keys = [member.first.member.key for member in members]

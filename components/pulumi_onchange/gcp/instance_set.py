@@ -14,8 +14,8 @@ from ..component.definition import ComponentDefinition
 from ..plan.inputs import plain_at
 from ..plan.layout import Child, Layout, Member, Site, importable, provenance, retained, retention
 from ..plan.lazy import Lazy, derive, peek, present
-from . import metadata
-from .instance_set_args import CHECKS, OWNED, GceInstanceSetArgs, instance_name
+from . import instance_groups, metadata
+from .instance_set_args import CHECKS, OWNED, GceInstanceSetArgs, instance_name, zone_of
 
 DISK = "gcp:compute/disk:Disk"
 ADDRESS = "gcp:compute/address:Address"
@@ -27,12 +27,16 @@ def _layout(site: Site, args: GceInstanceSetArgs) -> Layout:
     return Layout(
         members,
         {
-            "instance_ids": {member.key: member.children[-1].output("instanceId") for member in members},
+            "instance_ids": {member.key: _instance_of(member).output("instanceId") for member in members},
             "internal_ips": {member.key: member.address for member in members},
         },
         **retention(args, "data_disks"),
         **provenance(args),
     )
+
+
+def _instance_of(member: Member) -> Child:
+    return next(child for child in member.children if child.type == metadata.INSTANCE)
 
 
 def _member(name: str, args: GceInstanceSetArgs, node: str, entries: object) -> Member:
@@ -58,7 +62,7 @@ def _member(name: str, args: GceInstanceSetArgs, node: str, entries: object) -> 
         "name": instance_name(args, node),
         # The provider keeps only the image that a family resolved to, so the description has it as written.
         "description": image,
-        "zone": args["zone"],
+        "zone": zone_of(args, node),
         "project": args.get("project"),
         "machine_type": args["machine_type"],
         "allow_stopping_for_update": True,
@@ -78,7 +82,12 @@ def _member(name: str, args: GceInstanceSetArgs, node: str, entries: object) -> 
     ]
     own_id = importable(args, node, "instance")
     options = partial(_options, image, "metadata" in args)
-    instance = member.add(Child(metadata.INSTANCE, name, inputs, extra=options, doubts=doubts, **own_id))
+    groups = args.get("instance_groups", {})
+    marker = member.add(instance_groups.restart_marker(name)) if groups else None
+    after = [marker.key] if marker else []
+    instance = member.add(Child(metadata.INSTANCE, name, inputs, extra=options, doubts=doubts, after=after, **own_id))
+    if marker:
+        member.add(instance_groups.membership(instance, marker, groups))
     member.hostname = instance.output("name")
     member.address = derive(_first_address, instance.output("networkInterfaces"))
     return member
@@ -98,7 +107,7 @@ def _address(name: str, args: GceInstanceSetArgs, node: str, side: str) -> Child
     inputs = {
         "name": f"{instance_name(args, node)}-{side[:3]}",
         "project": args.get("project"),
-        "region": derive(lambda zone: zone.rpartition("-")[0], args["zone"]),
+        "region": derive(lambda zone: zone.rpartition("-")[0], zone_of(args, node)),
         "address_type": side.upper(),
         "subnetwork": args.get("subnetwork") if side == "internal" else None,
     }
@@ -109,7 +118,7 @@ def _disks(name: str, args: GceInstanceSetArgs, node: str) -> Iterator[tuple[str
     for key, disk in sorted(args.get("data_disks", {}).items()):
         inputs = {
             "name": disk.get("names", {}).get(node, f"{instance_name(args, node)}-{key}"),
-            "zone": args["zone"],
+            "zone": zone_of(args, node),
             "project": args.get("project"),
             "size": disk["size"],
             "type": disk.get("type", "pd-balanced"),

@@ -6,13 +6,14 @@ from typing import Any, NotRequired, TypedDict
 from pulumi import Input
 
 from ..common import paths
-from ..common.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range
+from ..common.problems import Problem, check_addresses, check_keys, check_members, check_names, check_range, listed
 from ..common.words import IntentOrWord
 from ..component import user_data
 from ..component.arguments import Check
 from ..plan.lazy import Lazy, peek
 from ..rollout.args import Rollout
-from . import metadata
+from ..runtime import engine
+from . import instance_groups, metadata
 
 _NAME = r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?"
 _NAME_RULE = "up to 63 lowercase letters, digits and inner hyphens, starting with a letter"
@@ -85,8 +86,8 @@ class InstanceImport(TypedDict):
 class GceInstanceSetArgs(TypedDict):
     nodes: list[str]
     """Instance names, in the order in which they change."""
-    zone: Input[str]
-    """The zone."""
+    zone: NotRequired[Input[str]]
+    """The zone. It is required unless `zones` has every node."""
     machine_type: Input[str]
     """The machine type."""
     image: Input[str]
@@ -101,6 +102,10 @@ class GceInstanceSetArgs(TypedDict):
     """The same as a share of them, rounded down, and at least one. Default: 10, or one instance with `rollout`."""
     rollout: NotRequired[Rollout]
     """Drain each node before it is disturbed, and wait until it is ready afterwards."""
+    zones: NotRequired[dict[str, Input[str]]]
+    """By node, its zone in place of `zone`."""
+    instance_groups: NotRequired[dict[str, Input[str]]]
+    """By zone, the name or link of the unmanaged group that instances leave before a change, and join after it."""
     images: NotRequired[dict[str, Input[str]]]
     """Another image for some nodes, such as a canary."""
     startup_script: NotRequired[Input[str]]
@@ -153,10 +158,28 @@ def instance_name(args: GceInstanceSetArgs, node: str) -> str:
     return f"{args['name_prefix']}-{node}" if "name_prefix" in args else node
 
 
+def zone_of(args: GceInstanceSetArgs, node: str) -> object:
+    return args.get("zones", {}).get(node, args.get("zone"))
+
+
+def _zones(args: GceInstanceSetArgs) -> Iterator[Problem]:
+    zones = {node: zone_of(args, node) for node in args["nodes"]}
+    if "zone" not in args and "zones" not in args:
+        yield Problem("zone", "is required.")
+    elif isinstance(zone := args.get("zone"), str) and not zone.strip():
+        yield Problem("zone", "is empty. Give it a value.")
+    elif lacking := [node for node in zones if zones[node] is None]:
+        yield Problem("zones", f"has no zone for {listed(lacking)}. Add it, or give `zone` for the rest.")
+    elif groups := args.get("instance_groups"):
+        yield from instance_groups.problems(groups, zones)
+        reason = "to take an instance out of its group for a restart. Upgrade the CLI."
+        yield from engine.current().needs_recent("instance_groups", reason)
+
+
 def _names(args: GceInstanceSetArgs) -> Iterator[Problem]:
     names = [instance_name(args, node) for node in args["nodes"]]
     yield from (bad := list(check_names("nodes", names, _NAME, _NAME_RULE)))
-    yield from check_members(args, args["nodes"], "internal_ips", "external_ips")
+    yield from check_members(args, args["nodes"], "internal_ips", "external_ips", "zones")
     if not bad:
         disks = (f"{name}-{key}" for name in names for key in args.get("data_disks", ()))
         yield from list(check_names("data_disks", disks, _NAME, _NAME_RULE))[:1]
@@ -191,4 +214,4 @@ def _metadata(args: GceInstanceSetArgs) -> Iterator[Problem]:
     yield from user_data.problems("metadata", metadata.render, plain, plain_script, exact)
 
 
-CHECKS: list[Check[GceInstanceSetArgs]] = [_names, _disks, _addresses, _metadata]
+CHECKS: list[Check[GceInstanceSetArgs]] = [_names, _zones, _disks, _addresses, _metadata]

@@ -1,7 +1,6 @@
 """GkeNodePool: a node pool that is replaced under a fresh name, new before old."""
 
 import hashlib
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,16 +16,15 @@ from ..component.base import Component
 from ..component.definition import ComponentDefinition
 from ..component.shapes import Hint, members_of
 from ..plan.layout import Child, Layout, Member, Site, provenance_of_one
-from ..plan.lazy import derive, peek, reshape
+from ..plan.lazy import NodeCounts, derive, peek, reshape
 from ..runtime import sdks
+from . import pool_refusals, pool_size
 from .node_pool_args import CHECKS, GkeNodePoolArgs
 
 POOL = "gcp:container/nodePool:NodePool"
-_OWN_ARGUMENTS = ("on_change", "name", "name_prefix", "existing", "moved_from")
+_OWN_ARGUMENTS = ("on_change", "name", "name_prefix", "existing", "moved_from", "rollout")
 _LONGEST_STEM = 32
 """GKE allows 40 characters, and Pulumi adds 8."""
-_ZONES_OF_A_REGION = 3
-"""How many a regional cluster uses unless it is told otherwise."""
 
 
 def _layout(site: Site, args: GkeNodePoolArgs) -> Layout:
@@ -34,10 +32,10 @@ def _layout(site: Site, args: GkeNodePoolArgs) -> Layout:
     import_id, start = args.get("existing"), args.get("name") or args.get("name_prefix")
     former_names = rf"{re.sub('-+', '-', start).rstrip('-')}(-[0-9a-f]{{4}})?" if start else ""
     pool = Child(POOL, _stem(site.name, args), _inputs(args), import_id, former_names=former_names)
-    pool = replace(pool, inherited=partial(_starting_size, pool.inputs))
+    pool = replace(pool, inherited=_inherited(pool.inputs))
     is_pinned = paths.children(peek(args.get("management"))).get("auto_upgrade") is False
     return Layout(
-        [Member(site.name, [pool])],
+        [Member(site.name, [pool], hostname=pool.output("name"))],
         {"pool_name": pool.output("name"), "pool_id": pool.output()},
         intents={"version": Intent.IN_PLACE if is_pinned else Intent.IGNORE, "unsent": Intent.REPLACE},
         **provenance_of_one(site.name, args),
@@ -58,7 +56,9 @@ def _inputs(args: GkeNodePoolArgs) -> dict[str, object]:
     if (limits := args.get("autoscaling")) is not None:
         # Left out, not ignored: an ignored size would still be written back from stale state.
         start = inputs.pop("node_count", inputs.get("initial_node_count"))
-        least = derive(_least_in_each_zone, limits, args["location"], args.get("node_locations"))
+        nodes = catalog.builtin()[POOL].nodes
+        assert nodes
+        least = derive(partial(pool_size.of_a_first_pool, nodes), limits, args["location"], args.get("node_locations"))
         inputs["initial_node_count"] = least if start is None else start
     # Always present, because old engines fail on an ignore path whose parent goes away.
     inputs["node_config"] = reshape(_with_legacy_endpoints_off, inputs.get("node_config", {}))
@@ -66,27 +66,12 @@ def _inputs(args: GkeNodePoolArgs) -> dict[str, object]:
     return inputs
 
 
-def _starting_size(inputs: Mapping[str, object], deployed: Mapping[str, Any]) -> dict[str, object]:
-    """A pool that scales itself must be replaced by one that can take its pods at once."""
-    size = deployed.get("nodeCount")
-    if "autoscaling" not in inputs or not isinstance(size, int) or not size:
+def _inherited(inputs: Mapping[str, object]) -> dict[str, object]:
+    """A new pool must be able to take the old one's pods at once, unless the program fixes its size."""
+    if "node_count" in inputs:
         return {}
-    zones = len(deployed.get("nodeLocations") or [None])
-
-    def within(limits: Mapping[str, int] | None, declared: int | None) -> int | None:
-        if not limits:
-            return declared
-        most = limits.get("max_node_count") or limits.get("total_max_node_count", size * zones) // zones
-        return max(declared or 0, min(size, most))
-
-    return {"initial_node_count": derive(within, inputs["autoscaling"], inputs.get("initial_node_count"))}
-
-
-def _least_in_each_zone(limits: Mapping[str, int], location: str, zones: list[str] | None) -> int | None:
-    if not (total := limits.get("total_min_node_count")):
-        return limits.get("min_node_count")
-    is_zonal = location.count("-") > 1
-    return math.ceil(total / (len(zones) if zones else 1 if is_zonal else _ZONES_OF_A_REGION))
+    given = (inputs.get(key) for key in ("autoscaling", "node_locations", "initial_node_count"))
+    return {"initial_node_count": derive(pool_size.of_a_successor, NodeCounts(), *given)}
 
 
 def _with_legacy_endpoints_off(config: dict[str, object]) -> dict[str, object]:
@@ -124,6 +109,7 @@ class GkeNodePool(Component):
         _layout,
         decisive=lambda _: ["management.auto_upgrade"],
         narrower=_block_types,
+        refusals=pool_refusals.problems,
     )
 
     def __init__(self, name: str, args: GkeNodePoolArgs, opts: pulumi.ResourceOptions | None = None) -> None:

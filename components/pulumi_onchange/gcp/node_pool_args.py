@@ -10,6 +10,7 @@ from ..common.problems import Problem, check_names, check_one_source, check_rang
 from ..common.words import Intent, IntentOrWord
 from ..component.arguments import Check
 from ..plan.lazy import Lazy
+from ..rollout.args import PoolRollout
 
 
 class GkeNodePoolOnChange(TypedDict):
@@ -28,14 +29,16 @@ class GkeNodePoolArgs(TypedDict):
     """The cluster's region or zone."""
     on_change: NotRequired[GkeNodePoolOnChange]
     """The intent for each aspect."""
+    rollout: NotRequired[PoolRollout]
+    """Move the pods to a new pool, and check them there, before the old pool is deleted."""
     name: NotRequired[str]
     """The start of the pool's name, which always gets a suffix. Default: the component's name."""
     name_prefix: NotRequired[str]
     """The same as `name`."""
     node_count: NotRequired[Input[int]]
-    """Nodes in each zone. With `autoscaling`, only the size that a new pool starts at."""
+    """Nodes in each zone. With `autoscaling`, only the least that a new pool starts with."""
     initial_node_count: NotRequired[Input[int]]
-    """The size that a new pool starts at. Default: the autoscaler's minimum."""
+    """The least that a new pool starts with, in each zone. Default: the autoscaler's minimum."""
     node_config: NotRequired[Any]
     """As in NodePool. `metadata` gets `disable-legacy-endpoints` unless it has it."""
     node_drain_configs: NotRequired[Any]

@@ -13,7 +13,7 @@ from typing import Any
 from ..catalog import Catalog
 from ..catalog.model import ResourceType
 from ..common import notes, paths, urns
-from ..common.notes import CHANGING, DRAINED, ROLLING
+from ..common.notes import CHANGING, DRAINED, DRAINING_POOL, READY_POOL, ROLLING
 from ..plan.prior import record, status
 from ..plan.prior.status import MemberStatus, StoredMember
 from ..pulumi_io import SECRET, Resource, State, values
@@ -102,6 +102,9 @@ class Member:
     """The inputs that an update began to change in place, and was not seen to finish."""
     is_unlinked: bool = False
     """Whether an attachment was deleted and not made again. In a move, that may still be in the other component."""
+    old_pools: Sequence[str] = ()
+    """The names of the pools that its pool replaces, and that are not deleted yet."""
+    was_found_ready: bool = False
 
     def __str__(self) -> str:
         return f"{self.component.name}/{self.key}"
@@ -111,8 +114,12 @@ class Member:
         return None if not self.stored or self.stored.pending_replacement else self.stored
 
     @property
+    def urn(self) -> str | None:
+        return self.stored.urn if self.stored else None
+
+    @property
     def id(self) -> str | None:
-        return _text(self.machine.outputs.get(self._facts.serial, self.machine.id)) if self.machine else None
+        return _text(self.machine.outputs.get(self.facts.serial, self.machine.id)) if self.machine else None
 
     @property
     def is_new(self) -> bool:
@@ -133,11 +140,13 @@ class Member:
     def _stored_member(self) -> StoredMember:
         recorded, machine = self.component.record.members.get(self.key), self.machine
         return StoredMember(
-            self._facts if machine else None,
+            self.facts if machine else None,
             machine.outputs if machine else None,
             was_in_service=recorded is not None,
             is_recorded=not self.is_new,
             is_adopted=bool(machine and _came_from_outside(machine)),
+            was_found_ready=self.was_found_ready,
+            has_an_old_pool=bool(self.old_pools),
             is_drained=self.is_drained,
             lacks_a_part=self.is_unlinked or any(part.pending_replacement for part in self.parts),
             has_error=any(one.init_errors for one in (machine, *self.parts) if one),
@@ -145,7 +154,7 @@ class Member:
 
     @property
     def is_stopped(self) -> bool:
-        return bool(self.machine and self._facts.is_stopped(self.machine.outputs))
+        return bool(self.machine and self.facts.is_stopped(self.machine.outputs))
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -153,12 +162,17 @@ class Member:
 
     @property
     def is_host(self) -> bool:
-        return bool(self.machine) and self._facts.kind == "machine"
+        return bool(self.machine) and self.facts.kind == "machine"
 
     @property
     def hostname(self) -> str | None:
         """A machine that is gone still has the name under which it will come back."""
-        return _text(self.stored.outputs.get(self._facts.hostname)) if self.stored else None
+        return _text(self.stored.outputs.get(self.facts.hostname)) if self.stored else None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        told = self.facts.variables_of(self.stored.outputs) if self.stored else {}
+        return {name: value for name, value in told.items() if _text(value)}
 
     @property
     def address(self) -> str | None:
@@ -182,12 +196,12 @@ class Member:
         Failing both, the first interface's address has the shortest name.
         """
         assert self.stored
-        listed = [value for selector in self._facts.exclusive for _, value in selector.find(self.stored.inputs)]
+        listed = [value for selector in self.facts.exclusive for _, value in selector.find(self.stored.inputs)]
         is_other = set(self.addresses_of(holder)).isdisjoint(self.addresses_of(self.stored))
         return listed.index(holder.id) if holder.id in listed else len(listed), is_other, len(holder.name)
 
     @property
-    def _facts(self) -> ResourceType:
+    def facts(self) -> ResourceType:
         assert self.stored
         return self.component.facts[self.stored.type]
 
@@ -223,6 +237,7 @@ class Fleet:
             member.is_rolling = member.name in rolling and member.component.record.has_hooks
             member.activity, member.unfinished = activities.get(member.name), changing.get(member.name, "")
             member.is_unlinked = bool(member.machine and member.machine.urn in unlinked)
+        _note_old_pools(state, members, is_live)
         for _, resource in state.interrupted:
             _note_interrupted(resource, components, members, catalog)
         members.sort(key=lambda member: (member.component.name, _as_people_count(member.key)))
@@ -232,6 +247,15 @@ class Fleet:
 def _noted(state: State, topic: str, is_live: bool) -> dict[str, str]:
     root = next((one.outputs for one in state.resources if one.type == "pulumi:pulumi:Stack"), {})
     return {**record.noted(root, topic), **(notes.read(state.stack, topic) if is_live else {})}
+
+
+def _note_old_pools(state: State, members: Sequence[Member], is_live: bool) -> None:
+    ready, draining = _noted(state, READY_POOL, is_live), _noted(state, DRAINING_POOL, is_live)
+    condemned = [one for one in state.resources if one.condemned]
+    for member in (one for one in members if one.machine and one.facts.nodes):
+        member.old_pools = [one.id.rpartition("/")[2] for one in condemned if one.urn == member.urn]
+        member.was_found_ready = ready.get(member.key) == member.id
+        member.is_rolling |= bool(member.old_pools) and member.name in draining
 
 
 def _came_from_outside(machine: Resource) -> bool:

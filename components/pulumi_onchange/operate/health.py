@@ -35,6 +35,12 @@ LEFT_BY_AN_UPDATE = Health(
     Condition.DRAINED, "The last update drained it, and then stopped. The next puts it back in service."
 )
 _LEFT_UNCHECKED = Health(Condition.FAILED, "A roll stopped before it found this member ready. Run the roll again.")
+_HAS_AN_OLD_POOL = Health(
+    Condition.FAILED, "Its new pool is ready, and the old one is not deleted yet. Run the update or the roll again."
+)
+_OLD_POOL_IS_DRAINING = Health(
+    Condition.DRAINING, "A roll has left its old pool cordoned. Run the roll again, or `onchange roll --cancel`."
+)
 _STOPPED = Health(Condition.STOPPED, "Its machine is powered off. Start it in the cloud.")
 _MISSING = Health(
     Condition.MISSING, "It has no machine. Fix whatever stopped the last update, and run `onchange apply`."
@@ -50,6 +56,7 @@ _BY_STATUS = {
         "The last update made its machine and then stopped, so that machine may never have become ready. "
         "Run `onchange apply`, which replaces it.",
     ),
+    MemberStatus.HAS_AN_OLD_POOL: _HAS_AN_OLD_POOL,
     MemberStatus.INCOMPLETE: Health(
         Condition.FAILED, "The last update took an attachment or an address from it, and then stopped. Run it again."
     ),
@@ -76,6 +83,8 @@ def of(member: Member) -> Health:
     found = _BY_STATUS[member.status]
     if member.activity:
         return Health(Condition.DRAINING if member.activity.is_draining else Condition.CHANGING, member.activity.text)
+    if member.is_rolling and found is _HAS_AN_OLD_POOL:
+        return _OLD_POOL_IS_DRAINING
     if found is not OK and not (member.is_rolling and found is LEFT_BY_AN_UPDATE):
         return found
     if member.is_rolling:

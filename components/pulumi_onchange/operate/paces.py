@@ -58,12 +58,14 @@ def of(paces: Sequence[Pace], members: Sequence[Member], say: Callable[[Member, 
     # Components answer as they come, so only the last of a budget has counted all its members.
     limits = {pace.budget: SharedLimit(pace.limit) for pace in sorted(paces, key=lambda pace: pace.limit)}
     for pace in sorted(paces, key=lambda pace: (pace.component != pace.leader, pace.component)):
-        drivers = drivers_of(pace.rollout, ROLL_REASON, Context(pace.folder, pace.env)) if pace.rollout else []
+        context = Context(pace.folder, pace.env)
+        drivers = drivers_of(pace.rollout, ROLL_REASON, context, pace.pool_label) if pace.rollout else []
         # Without a rollout nothing can find that a member has come back, so there is nothing to wait for.
         timeout = pace.rollout.get("timeout_seconds", TIMEOUT_SECONDS) if pace.rollout else 0
         for key, (hostname, address) in pace.hosts.items():
             if member := by_place.get((pace.component, key)):
                 host = Host(key, hostname, address, partial(say, member), component=member.component.name)
+                host.variables = pace.variables[key]
                 own = [LastState.of(member), *drivers]
                 scheduled = ScheduledMember("The roll", host, own, timeout, group=pace.component if pace.leader else "")
                 limits[pace.budget].members.append(scheduled)

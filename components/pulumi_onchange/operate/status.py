@@ -53,7 +53,7 @@ def _entry(status: MemberStatus) -> dict[str, object]:
         "advice": status.health.advice or None,
         "hostname": member.hostname,
         "address": member.address,
-        "urn": member.stored.urn if member.stored else None,
+        "urn": member.urn,
     }
 
 

@@ -63,8 +63,8 @@ class Child:
     """For a child that Pulumi names: a pattern for the resource names that it has under other components."""
     first_name: str = ""
     """Its name in the update that makes it, where a preview of that update may not know what `name` is made from."""
-    inherited: Callable[[Mapping[str, Any]], Mapping[str, object]] = lambda _: {}
-    """From the outputs of the deployed child, the inputs that its successor should start with."""
+    inherited: Mapping[str, object] = field(default_factory=dict)
+    """For a pool: other inputs, for where it has a predecessor."""
 
     @property
     def key(self) -> ChildKey:

@@ -41,6 +41,11 @@ class Lookup(Lazy):
     """The argument that asks for it."""
 
 
+@dataclass(frozen=True)
+class NodeCounts(Lazy):
+    """By zone, the nodes that the component's pool has in the cloud before the update."""
+
+
 @dataclass(frozen=True, eq=False)
 class Derived(Lazy):
     function: Callable[..., object]

@@ -42,7 +42,9 @@ def disturbed(plan: Plan, roll: Roll) -> list[PlannedMember]:
             return False
         # The cloud may only spell a value otherwise, so the program must have changed too.
         is_edited = roll.machines or recorded.declared != expected.declared(member)
-        return bool(is_edited and (_is_replaced(member, roll) or _changed(member.machine)))
+        links = (one for one in member.children if one.facts.kind == "link" and one.facts.needs)
+        is_linked_anew = any(map(expected.is_replaced, links))
+        return is_linked_anew or bool(is_edited and (_is_replaced(member, roll) or _changed(member.machine)))
 
     return list(filter(is_disturbed, plan.members))
 

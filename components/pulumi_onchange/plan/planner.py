@@ -9,8 +9,9 @@ from ..catalog import Catalog
 from ..catalog.intents import Options, options_for
 from ..catalog.model import ResourceType
 from ..common import paths
-from ..common.notes import DRAINED
+from ..common.notes import DRAINED, READY_POOL
 from ..common.words import Effect, Intent
+from . import pools
 from .adoption import imports, origins
 from .adoption.origins import Origin
 from .inputs import input_at, plain_at
@@ -66,6 +67,8 @@ class PlannedMember:
     is_adopted: bool = False
     origin: Origin | None = None
     stored: StoredMember = _NOTHING_STORED
+    leaves_to_restart: bool = False
+    """Whether links of it are deleted so that its machine can restart."""
 
     @property
     def status(self) -> MemberStatus:
@@ -93,6 +96,12 @@ class PlannedMember:
         found = (peek(value, known) for value in (self.member.hostname, self.member.address))
         hostname, address = ("" if one is None or paths.is_unknown(one) else str(one) for one in found)
         return hostname, address
+
+    def variables(self, states: Mapping[ChildKey, State] | None = None) -> dict[str, str]:
+        """What else a rollout's commands are told, by the same states."""
+        deployed = self.machine.deployed
+        state = states.get(self.machine.child.key) if states else deployed.state if deployed else None
+        return self.machine.facts.variables_of(state.values) if state else {}
 
     def secret_outputs(self, planned: Planned) -> list[str]:
         """Those in which the provider repeats a secret without marking it."""
@@ -144,6 +153,9 @@ class _Planner:
             self._prior.was_in_service(member.key),
             is_recorded=not deployed or is_taken_on_trust or self._prior.stack.is_in_any_outputs(serial),
             is_adopted=member.key in self._adopted,
+            was_found_ready=bool(
+                facts.nodes and serial and serial == self._prior.stack.noted(READY_POOL).get(member.key)
+            ),
         )
 
     def _stored(self, member: Member, children: Sequence[Planned]) -> StoredMember:
@@ -167,9 +179,9 @@ class _Planner:
 
     def _child(self, member: Member, machine: Child, child: Child, origin: Origin | None) -> Planned:
         facts, deployed = self._catalog[child.type], self._prior.children.get(child.key)
-        if deployed:
-            child = replace(child, inputs={**child.inputs, **child.inherited(deployed.state.values)})
-        elif child.first_name:
+        if child.inherited and pools.predecessors(self._prior, member.key, child.type, deployed):
+            child = replace(child, inputs={**child.inputs, **child.inherited})
+        if child.first_name and not deployed:
             child = replace(child, name=child.first_name)
         # A child with an id came from outside, even if its machine did not.
         origin = origin or (Origin() if child.import_id else None)
@@ -215,6 +227,7 @@ class _Planner:
             options = replace(options, ignore=tuple(path for path in options.ignore if path not in whole))
         respelt = origins.respelt_aspects(child, facts, deployed) if origin and origin.is_arriving and deployed else ()
         options |= self._for_intents(child.type, tuple((released or {}).items()), tuple(respelt))
+        options |= _for_what_is_not_applied(facts, deployed, options)
         if facts.kind == "pool" and deployed and not origin and not _is_named_by_pulumi(child, facts, deployed):
             # An import has put the name among its inputs, and leaving it out would replace the pool.
             options |= Options(ignore=(facts.name_input,))
@@ -283,6 +296,12 @@ class _Planner:
 
 def _is_named_by_pulumi(child: Child, facts: ResourceType, deployed: Stored) -> bool:
     return bool(re.fullmatch(rf"{re.escape(child.name)}-[0-9a-f]{{7}}", str(deployed.state.at((facts.name_input,)))))
+
+
+def _for_what_is_not_applied(facts: ResourceType, deployed: Stored | None, options: Options) -> Options:
+    """The cloud accepts a change to these inputs of this resource, and then does nothing."""
+    found = (path for one in facts.unapplied for path, _ in one.find(deployed.state.values)) if deployed else ()
+    return Options(replace=tuple(dict.fromkeys(paths.show(path) for path in found if not options.ignores(path))))
 
 
 def _guarded(child: Child, facts: ResourceType) -> Sequence[str]:

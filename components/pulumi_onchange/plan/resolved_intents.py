@@ -30,6 +30,8 @@ class Roll(NamedTuple):
     """Those of them that Pulumi is told to replace, which a program cannot see."""
     drained: Collection[str] = ()
     """Those that the roll has drained within the limit, and will put back in service."""
+    keeps_old_pools: bool = False
+    """Whether the update is only to make the new pools."""
 
 
 def of(

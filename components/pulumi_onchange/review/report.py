@@ -14,7 +14,7 @@ from . import findings, images, wording
 from .acceptance import Acceptance, acceptance
 from .findings import Waived
 from .gate import Gate
-from .grade import components
+from .grade import capacity, components
 from .grade.changes import Change
 from .grade.components import Deferred
 from .grade.grading import grade
@@ -49,6 +49,7 @@ class Report:
             check_whole(preview)
             relations = Relations(preview, catalog)
             changes = [*grade(preview, catalog, relations), *components.inventory_changes(preview, relations)]
+            changes = capacity.described(changes, preview, catalog)
             changes.sort(key=lambda change: (not change.fails, -change.effect.rank, change.urn))
             down = list(outages(preview, changes, catalog, relations))
             deferred = list(components.deferred(preview))

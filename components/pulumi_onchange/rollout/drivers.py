@@ -1,7 +1,7 @@
 """What it takes to look after a member, and how that is done with the operator's own commands."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -46,6 +46,8 @@ class Host:
     """Before we first drained it. None where that is not known."""
     component: str = ""
     """Where messages do not tell it otherwise."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """What else its commands are told, such as its zone."""
 
     @property
     def label(self) -> str:
@@ -138,6 +140,7 @@ class Commands(DrainDriver):
 
     async def _run(self, words: Sequence[str], host: Host, effect: Effect) -> int:
         told = {
+            **host.variables,
             "ONCHANGE_MEMBER": host.member,
             "ONCHANGE_HOSTNAME": host.hostname,
             "ONCHANGE_ADDRESS": host.address,

@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import signal
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -12,6 +14,7 @@ from typing import NamedTuple
 
 _KILLED_WITH_US = 'exec 3<&0 </dev/null; ( (read _ <&3 || kill -s KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-'
 """A process that is killed runs no code, but its pipes close, and one that starts with the command waits for that."""
+_UNDO = "read _ && exit; for pause in 2 5 15 30 0; do {} && exit; sleep $pause; done; exit 1"
 
 
 class RolloutError(Exception):
@@ -54,6 +57,29 @@ async def run(words: Sequence[str], context: Context, told: Mapping[str, str], k
                     os.killpg(process.pid, signal.SIGKILL)
             log.seek(0)
             keep(log.read().decode(errors="replace"))
+
+
+class Undo:
+    """Commands that run when they are asked for, or else when this process ends in any way, unless dismissed."""
+
+    def __init__(self, commands: Sequence[Sequence[str]], context: Context) -> None:
+        self._process = subprocess.Popen(
+            ["/bin/sh", "-c", _UNDO.format(" && ".join(map(shlex.join, commands)))],
+            cwd=context.folder,
+            env=context.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    async def run(self) -> bool:
+        """Whether they passed, in one of a few tries."""
+        await asyncio.to_thread(self._process.communicate)
+        return not self._process.returncode
+
+    def dismiss(self) -> None:
+        self._process.communicate(b"\n")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from .members import LONGEST_PAUSE, Phase, ScheduledMember, in_the_way, survey
 from .processes import RolloutError
 
 _WATCH_SECONDS = 1
+_INTERRUPTED = "the update was interrupted, and its machine was not touched"
 
 
 class Budget:
@@ -95,7 +96,7 @@ class Budget:
 
         # A removal comes after the program's end, when the engine answers nothing in any case.
         is_interrupted = None if effect is Effect.DELETE else scheduled.is_interrupted
-        work = asyncio.ensure_future(_unless(is_interrupted, drained()) if is_interrupted else drained())
+        work = asyncio.ensure_future(unless_interrupted(is_interrupted, drained()) if is_interrupted else drained())
         work.add_done_callback(lambda _: self._wake())
         while not (work.done() or self._failure):
             await self._moved.wait()
@@ -190,7 +191,9 @@ class Budget:
         self._moved = asyncio.Event()
 
 
-async def _unless(is_interrupted: Callable[[], Awaitable[bool]], drain: Awaitable[None]) -> None:
+async def unless_interrupted(
+    is_interrupted: Callable[[], Awaitable[bool]], drain: Awaitable[None], error: str = _INTERRUPTED
+) -> None:
     """Asks once more after the drain has ended, since the engine would take the next step even after a Ctrl-C."""
     task = asyncio.ensure_future(drain)
     try:
@@ -198,11 +201,12 @@ async def _unless(is_interrupted: Callable[[], Awaitable[bool]], drain: Awaitabl
             if is_done := bool((await asyncio.wait([task], timeout=_WATCH_SECONDS))[0]):
                 task.result()
             if await is_interrupted():
-                raise RolloutError("the update was interrupted, and its machine was not touched")
+                raise RolloutError(error)
             if is_done:
                 return
     finally:
         task.cancel()
+        await asyncio.wait([task])
 
 
 def _names(members: list[ScheduledMember]) -> str:

@@ -13,11 +13,11 @@ from ..common import paths, requests
 from ..common.problems import Problem, Refusal
 from ..plan import needs
 from ..plan.expected import Outputs
-from ..plan.lazy import ChildKey, Lazy, Lookup, OutputOf
+from ..plan.lazy import ChildKey, Lazy, Lookup, NodeCounts, OutputOf
 from ..plan.planner import Plan, PlannedMember
 from ..plan.resolved_intents import Roll
 from ..runtime.errors import ArgumentError
-from . import lookups, values
+from . import lookups, node_counts, values
 from .values import quietly
 
 Result = TypeVar("Result")
@@ -64,7 +64,16 @@ class RegistrationContext:
     def _output_of(self, lazy: Lazy) -> pulumi.Output[Any]:
         if isinstance(lazy, OutputOf):
             return cast(pulumi.Output[Any], getattr(self.resources[lazy.child], paths.snake(lazy.name)))
+        if isinstance(lazy, NodeCounts):
+            return pulumi.Output.from_input(self.node_counts)
         return pulumi.Output.from_input(quietly(self._input_for(cast(Lookup, lazy))))
+
+    @cached_property
+    def node_counts(self) -> asyncio.Future[dict[str, int]]:
+        async def count() -> dict[str, int]:
+            return await node_counts.before_the_update(self.component, await self.settled(), self.roll)
+
+        return quietly(count())
 
     async def _input_for(self, lookup: Lookup) -> object:
         id = await self.id_of(lookup)

@@ -42,7 +42,10 @@ async def ask(
     if finder.arguments and not any(given.values()):
         raise LookupFailed(f"Nothing is known by which to find the {facts.noun}.")
     found = await _invoke(component, facts, finder, present(**given))
-    if found and finder.among:
+    if found and finder.holding:
+        path, wanted = (finder.holding,), values.get(finder.holding)
+        found = found if any(facts.same(path, one, wanted) for one in found.get(finder.among) or ()) else None
+    elif found and finder.among:
         name = values.get(facts.name_input)
         found = next((one for one in found.get(finder.among) or () if one.get("name") == name), None)
     return State(found) if found and (finder.among or found.get("id")) else None

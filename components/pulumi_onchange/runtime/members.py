@@ -21,7 +21,7 @@ from ..plan.prior.state import State
 from ..plan.prior.status import MemberStatus
 from ..plan.safety import retention
 from ..runtime.errors import ArgumentError
-from . import engine, lookups, machine_lookups, sdks, spelling
+from . import engine, links, lookups, machine_lookups, sdks, spelling
 from .context import RegistrationContext
 from .sdk_patches import sdk_internals
 from .values import quietly
@@ -70,6 +70,8 @@ class RegisteredMember:
         self._returning: dict[int, asyncio.Future[str | None]] = {}
         self.there_already: Sequence[str] = ()
         """Inputs of the machine that the cloud has as declared, though the state says otherwise."""
+        self.is_checked_by_a_rollout = False
+        """Whether that finds out if a machine which no update has finished with is ready."""
 
     async def settled(self) -> PlannedMember:
         return self._pick(await self.context.settled())
@@ -131,7 +133,8 @@ class RegisteredMember:
             engine.current().made_first.add(child.key)
         inputs = self.inputs.awaiting(present(**child.inputs), settled_inputs)
         resource = sdks.class_of(planned.facts)(child.name, opts=opts, **inputs)
-        if index in self._returning or self._is_in_doubt(planned) or (self.context.settling and planned.facts.copies):
+        may_exist = index in self._returning or self._may_exist(planned)
+        if may_exist or self._is_in_doubt(planned) or (self.context.settling and planned.facts.copies):
             sdk_internals.amend_options(resource, partial(self._amend, index))
         return resource
 
@@ -149,9 +152,18 @@ class RegisteredMember:
             # An older engine refuses an import that differs, and leaves these to the next update.
             held = () if engine.current().is_recent else planned.facts.held_on_import
             opts.ignore_changes = [*(opts.ignore_changes or ()), *held]
+        if self._may_exist(planned):
+            states = await self.states(lambda one: one in member.children[:index])
+            opts.import_ = await links.id_in_the_cloud(self.context, planned, states)
+
+    def _may_exist(self, link: Planned) -> bool:
+        machine = self.first.machine
+        is_old = machine.deployed or machine.child.import_id
+        return bool(link.facts.takes_existing and is_old and not link.deployed and not engine.current().is_mocked)
 
     def _is_unrecorded(self, planned: Planned) -> bool:
-        return planned.is_machine and planned.facts.may_be_half_made and not self.first.stored.is_recorded
+        is_known_to_be_up = self.first.stored.is_recorded or self.is_checked_by_a_rollout
+        return planned.is_machine and planned.facts.may_be_half_made and not is_known_to_be_up
 
     def _is_in_doubt(self, planned: Planned) -> bool:
         recorded = self.context.first.prior.of_member(self.first.member.key)

@@ -11,6 +11,7 @@ from ...common import requests
 from ...common.errors import ToolError
 from ...common.problems import listed
 from ...common.words import Effect, Intent, worst
+from ...plan.resolved_intents import Roll
 from ...pulumi_io import Step
 from ...review.acceptance import acceptance
 from ...review.grade.changes import Change
@@ -32,11 +33,12 @@ class Targeted:
     replaced: Collection[str] = ()
     """The URNs of the machines that Pulumi must be told to replace."""
     guess: "Guess | None" = None
+    keeps_old_pools: bool = False
 
     def update(self, drained: Collection[str] = ()) -> Update:
         forced = {one.member.name: one.machine.urn for one in self.releases if one.machine.urn in self.replaced}
         targets = {release.member.name: release.targets for release in self.releases}
-        return _targeting(self.base, targets, self.intents, forced, drained)
+        return _targeting(self.base, targets, self.intents, forced, drained, self.keeps_old_pools)
 
     @cached_property
     def report(self) -> Report:
@@ -118,9 +120,10 @@ def _targeting(
     intents: Mapping[str, Intent],
     replaced: Mapping[str, str],
     drained: Collection[str],
+    keeps_old_pools: bool = False,
 ) -> Update:
     """`targets` and `replaced` have URNs by the resource name of each machine."""
-    request = {"machines": sorted(targets), "intents": intents, "replaced": list(replaced), "drained": list(drained)}
+    request = Roll(sorted(targets), intents, list(replaced), list(drained), keeps_old_pools)._asdict()
     return replace(base, env=requests.environment(requests.ROLL, request)).with_flags(
         *sorted(f"--target={urn}" for urns in targets.values() for urn in urns),
         *(f"--replace={urn}" for urn in replaced.values()),

@@ -96,6 +96,12 @@ class Program:
             needs = {urn for urn in link.dependencies if urn != machine.urn and self._is_custom(urn)}
             if link.parent == machine.parent and needs <= self._existing:
                 yield link.urn
+                yield from sorted(urn for urn in needs if self._is_a_link_of(machine, self._declared[urn]))
+
+    def _is_a_link_of(self, machine: Resource, other: Resource) -> bool:
+        return (
+            other.parent == machine.parent and other.type in self._catalog and self._catalog[other.type].kind == "link"
+        )
 
     def _is_custom(self, urn: str) -> bool:
         return urn in self._declared and self._declared[urn].custom

@@ -28,7 +28,7 @@ from .. import choice, paces, pending
 from ..fleet import Fleet, Member
 from ..paces import LastState, Paced
 from ..update import Refused, Update, ask, chunks
-from . import engine, plan
+from . import engine, plan, pools
 from .display import Display
 from .options import Options
 from .plan import Guess, Targeted
@@ -108,6 +108,7 @@ class _Roll:
     def __init__(self, update: Update, fleet: Fleet, options: Options) -> None:
         self._update, self._fleet, self._options = update, fleet, options
         self._stack = RolledStack(update, fleet.stack, is_just_reviewed=options.is_confirmed)
+        self._pools = pools.PoolRoll(update, fleet.stack, options)
         self._display, self._drains = Display(), drains_of(fleet.stack)
         self._rolled: dict[tuple[str, str], RolledMember] = {}
         self._preview, self._paces = paces.preview(update)
@@ -117,36 +118,46 @@ class _Roll:
         plans = self._reviewed(named, guess)
         shown = {one.member.identity: (own, one) for own in plans for one in own.releases if own.changes_of(one)}
         drained = await self._drained(named, must_know=False)
+        replaced = []
         for identity, paced in self._paced.items():
-            if identity in shown or drained.get(identity) is Health.ROLLING:
+            if identity in shown and pools.is_for_here(paced, *shown[identity]):
+                replaced.append((paced, *shown[identity]))
+                drained.pop(identity, None)
+            elif identity in shown or drained.get(identity) is Health.ROLLING:
                 self._add(paced, shown.get(identity), identity in drained)
         if shown and not self._options.is_confirmed:
             ask("Run this roll?")
         if self._options.force:
             self._note_force(named, [release.member for _, release in shown.values() if release.is_forced])
+        waiting_pools = await self._replace_pools(replaced)
         waiting = await self._control()
-        self._sum_up(waiting)
+        self._sum_up(waiting, len(replaced), waiting_pools)
         # That update may still be running, and about to change them.
         left_alone = [self._paced[one].member for one in drained if one not in self._rolled]
         if by_an_update := [str(self._paced[one].member) for one in await self._drained(left_alone, must_know=False)]:
             _say(f"An update has drained {listed(by_an_update)}. If it is no longer running, run it again.")
-        if waiting or by_an_update:
+        if waiting or waiting_pools or by_an_update:
             return STILL_WAITING
         self._forget_force(named)
         return 0
 
     async def cancel(self, named: Sequence[Member]) -> None:
         self._forget_force(named)
-        if any(one.component.record.has_hooks and one.identity not in self._paced for one in named):
+        if any((one.component.record.has_hooks or one.old_pools) and one.identity not in self._paced for one in named):
             check_whole(self._preview)
-        found = await self._drained(named, must_know=True)
+        half_replaced = [self._paced[one.identity] for one in named if one.old_pools and one.identity in self._paced]
+        for paced in (uncordoned := [one for one in half_replaced if one.pace.rollout]):
+            await self._pools.cancel(paced)
+            _say(f"The old pool of {paced.member} is uncordoned. The next update or roll goes on to replace it.")
+        found = await self._drained([one for one in named if not one.old_pools], must_know=True)
         drained = [self._paced[identity] for identity in found if found[identity] is Health.ROLLING]
         for paced in (one for one in drained if one.member.machine):
             self._add(paced, None, True)
         await self._control()
-        _say(
-            f"{counted(len(self._rolled), 'member')} put back in service." if drained else "No roll has drained these."
-        )
+        if drained:
+            _say(f"{counted(len(self._rolled), 'member')} put back in service.")
+        elif not uncordoned:
+            _say("No roll has drained these.")
         if missing := [str(one.member) for one in drained if not one.member.machine]:
             raise ToolError(
                 f"{listed(missing)} cannot be put back without a machine. Roll it, or run `onchange apply`."
@@ -228,40 +239,59 @@ class _Roll:
 
     def _say(self, member: Member, what: str) -> None:
         what = paces.masked(what, self._paces)
-        if self._display.say(str(member), what) and (rolled := self._rolled.get(member.identity)):
+        if not self._display.say(str(member), what):
+            return
+        if rolled := self._rolled.get(member.identity):
             notes.write_activity(self._fleet.stack, member.name, rolled.member.activity("A roll", what))
             self._stack.note(rolled)
+        elif member.stored and member.facts.nodes:
+            notes.write_activity(
+                self._fleet.stack, member.name, notes.Activity(True, f"A roll is under way. It {what}.")
+            )
+
+    async def _replace_pools(self, replaced: Sequence[tuple[Paced, Targeted, Release]]) -> list[str]:
+        """Gives those that still wait. They go one at a time, since each needs room for two pools."""
+        if replaced:
+            self._stack.is_just_reviewed = False
+        with _stopped_by_signals(self._pools.stop):
+            try:
+                return [str(one[0].member) for one in replaced if not await self._pools.replace(*one)]
+            except RolloutError as error:
+                raise ToolError(paces.masked(str(error), self._paces)) from None
 
     async def _control(self) -> list[RolledMember]:
         members = list(self._rolled.values())
         controller = Controller(members, self._stack, self._options.waits, self._options.until)
-        with self._display.live(members), _stopped_by_signals(controller):
+        if self._pools.is_stopped:
+            controller.stop()
+        with self._display.live(members), _stopped_by_signals(controller.stop):
             try:
                 return await controller.run()
             except RolloutError as error:
                 raise ToolError(paces.masked(str(error), self._paces)) from None
 
-    def _sum_up(self, waiting: Sequence[RolledMember]) -> None:
-        if self._rolled:
-            _say(f"Done: {len(self._rolled) - len(waiting):,} of {counted(len(self._rolled), 'member')}.")
-        if waiting and time.time() >= self._options.until:
+    def _sum_up(self, waiting: Sequence[RolledMember], pool_count: int, waiting_pools: Sequence[str]) -> None:
+        names = [*waiting_pools, *(one.member.host.label for one in waiting)]
+        if total := len(self._rolled) + pool_count:
+            _say(f"Done: {total - len(names):,} of {counted(total, 'member')}.")
+        if names and time.time() >= self._options.until:
             _say("The time that --until gives has passed.")
         out = (one.member for one in waiting if one.member.is_out or one.member.health is Health.ROLLING)
         if drained := [member.host.label for member in out]:
             _say(f"Left draining: {listed(drained)}. To put that back in service unchanged, add --cancel.")
-        if waiting:
-            _say(f"Still to change: {listed(one.member.host.label for one in waiting)}. To go on, run the roll again.")
+        if names:
+            _say(f"Still to change: {listed(names)}. To go on, run the roll again.")
 
 
 @contextmanager
-def _stopped_by_signals(controller: Controller) -> Iterator[None]:
+def _stopped_by_signals(stop_the_roll: Callable[[], None]) -> Iterator[None]:
     loop = asyncio.get_running_loop()
 
     def stop(number: int, _: object) -> None:
         # A second signal ends the process at once, which is safe too.
         signal.signal(number, signal.SIG_DFL)
         loop.call_soon_threadsafe(_say, "Stopping. Members that are being changed are finished first.")
-        loop.call_soon_threadsafe(controller.stop)
+        loop.call_soon_threadsafe(stop_the_roll)
 
     usual = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

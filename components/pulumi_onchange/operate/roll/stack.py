@@ -36,7 +36,7 @@ def drains_of(stack: str) -> dict[str, Drain]:
 
 class RolledStack:
     def __init__(self, update: Update, name: str, is_just_reviewed: bool = False) -> None:
-        self._update, self._name, self._is_just_reviewed = update, name, is_just_reviewed
+        self._update, self._name, self.is_just_reviewed = update, name, is_just_reviewed
         self._members: dict[RolledMember, Member] = {}
         self._shown: dict[RolledMember, tuple[Targeted, Release]] = {}
 
@@ -57,8 +57,8 @@ class RolledStack:
 
     async def change(self, batch: Sequence[RolledMember], may_start: Callable[[], bool]) -> Sequence[RolledMember]:
         # Only if nothing has been waited for does the review still hold.
-        is_reviewed = self._is_just_reviewed and not any(one.member.drains for one in batch)
-        self._is_just_reviewed = False
+        is_reviewed = self.is_just_reviewed and not any(one.member.drains for one in batch)
+        self.is_just_reviewed = False
         try:
             again = [] if is_reviewed else await asyncio.to_thread(self._read_again, batch)
             going = [one for one in batch if one.needs_change and one not in again]
@@ -119,6 +119,7 @@ class RolledStack:
     def _remember(self, one: RolledMember, member: Member) -> None:
         host, self._members[one] = one.member.host, member
         host.hostname, host.address = member.hostname or host.hostname, member.address or host.address
+        host.variables = {**host.variables, **member.variables}
 
     def _targeted(self, batch: Sequence[RolledMember]) -> Targeted:
         plans, releases = [self._shown[one][0] for one in batch], [self._shown[one][1] for one in batch]

@@ -25,6 +25,8 @@ class MemberStatus(Enum):
     """An update drained it, and stopped before it was back in service."""
     UNCONFIRMED = auto()
     """It has a new machine of a type that can fail to come up unnoticed, and no update has finished with that one."""
+    HAS_AN_OLD_POOL = auto()
+    """Its new pool is ready, and the one that it replaces is not deleted yet."""
     INCOMPLETE = auto()
     """Its machine lacks an attachment or another part."""
     UPDATE_FAILED = auto()
@@ -38,7 +40,10 @@ class MemberStatus(Enum):
 
     @property
     def is_serving(self) -> bool:
-        return self in (MemberStatus.IN_SERVICE, MemberStatus.CHANGED, MemberStatus.UPDATE_FAILED)
+        return self in _SERVING
+
+
+_SERVING = (MemberStatus.IN_SERVICE, MemberStatus.CHANGED, MemberStatus.UPDATE_FAILED, MemberStatus.HAS_AN_OLD_POOL)
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,13 @@ class StoredMember:
     is_recorded: bool = True
     """Whether one has finished with this very machine."""
     is_adopted: bool = False
+    was_found_ready: bool = False
+    """By the rollout of an update that then stopped."""
     has_changed: bool = False
     is_drained: bool = False
     lacks_a_part: bool = False
-    # The engine shows a program neither of these, nor that a machine was deleted and not made again.
+    # The engine shows a program none of these, nor that a machine was deleted and not made again.
+    has_an_old_pool: bool = False
     has_error: bool = False
     is_interrupted: bool = False
 
@@ -70,7 +78,7 @@ class StoredMember:
         if not facts or self.outputs is None:
             return bool(facts and facts.may_be_half_made)
         is_whole = self.outputs.get(facts.set_once_made) or (facts.kind == "pool" and self.is_adopted)
-        return facts.may_be_half_made and not is_whole and not self.is_recorded
+        return facts.may_be_half_made and not (is_whole or self.is_recorded or self.was_found_ready)
 
 
 def of(member: StoredMember) -> MemberStatus:
@@ -84,6 +92,8 @@ def of(member: StoredMember) -> MemberStatus:
         return MemberStatus.BUILD_FAILED if member.may_be_half_made else MemberStatus.UPDATE_FAILED
     if member.may_be_half_made and member.was_in_service:
         return MemberStatus.UNCONFIRMED
+    if member.has_an_old_pool:
+        return MemberStatus.HAS_AN_OLD_POOL
     if member.lacks_a_part:
         return MemberStatus.INCOMPLETE
     if member.is_drained:

@@ -15,7 +15,10 @@ _ENGINE_CAUSES = {
 
 def on_replacement(facts: ResourceType | None, old: Resource, new: Resource, diff: Mapping[Path, bool]) -> list[str]:
     causes = [remark for path, remark in _ENGINE_CAUSES.items() if path in diff]
-    return [*(causes or _on_a_slight_cause(old, new, diff)), *(_on_size(facts, old, new) if facts else ())]
+    return [
+        *(causes or _on_a_slight_cause(old, new, diff)),
+        *(_on_size(facts, old, new) if facts and not facts.nodes else ()),
+    ]
 
 
 def on_keeping(facts: ResourceType | None, old: Resource) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from ...plan.expected import ExpectedChange
 from ...plan.limit import Limit
 from ...plan.planner import Planned
 from ...plan.prior.status import MemberStatus
-from ...rollout.args import Rollout
+from ...rollout.args import PoolRollout, Rollout
 from ...rollout.drivers import Host
 from ...rollout.members import ScheduledMember
 from ...rollout.pace import Pace
@@ -73,7 +73,7 @@ class LimitStrategy:
     state when they resume a replacement that failed.
     """
 
-    _rollout: Rollout | None = None
+    _rollout: Rollout | PoolRollout | None = None
 
     def __init__(self, context: RegistrationContext, shared: SharedBudget, part: Part | None) -> None:
         self._part = part
@@ -170,12 +170,15 @@ class LimitStrategy:
     async def pace(self, members: Sequence[RegisteredMember]) -> Pace:
         urn = await self._context.component.urn.future() or ""
         leader = await self._part.cluster.groups[0].component.urn.future() if self._part else None
+        nodes = self._context.catalog[self._context.first.machine_type].nodes
         return Pace(
             urn,
             self._budget.limit,
             f"{bool(self._rollout)} {self._shared.name or urn}",
             {one.first.member.key: (await one.settled()).names() for one in members},
+            {one.first.member.key: one.first.variables() for one in members},
             self._rollout,
+            nodes.label if nodes else "",
             leader,
             str(Path.cwd()),
             dict(os.environ),

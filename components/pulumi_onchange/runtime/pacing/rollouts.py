@@ -21,7 +21,7 @@ from ...plan.prior import record
 from ...plan.prior.state import State
 from ...plan.prior.status import MemberStatus
 from ...plan.safety import refusals
-from ...rollout.args import TIMEOUT_SECONDS, Rollout
+from ...rollout.args import TIMEOUT_SECONDS, PoolRollout, Rollout
 from ...rollout.drivers import DrainDriver, Host
 from ...rollout.members import CONTROLLER_START_SECONDS, ScheduledMember
 from ...rollout.pace import drivers_of
@@ -36,12 +36,20 @@ from . import hooks, limits
 from .detachments import Detachments
 from .drain_note import DrainNote
 from .limits import LimitStrategy, SharedBudget
+from .pools import PoolStrategy
 
 
 def strategy(context: RegistrationContext, spec: Mapping[str, object], part: Part | None) -> LimitStrategy:
     rollout, prior = cast(Rollout | None, spec.get("rollout")), context.first.prior
     budget_name = rollout.get("budget") if rollout else part.budget_name if part else None
     shared = limits.join(context, Limit.of(spec), budget_name, bool(rollout))
+    if context.catalog[context.first.machine_type].nodes:
+        has_rollout = rollout and not engine.current().is_mocked
+        return (
+            PoolStrategy(context, shared, cast(PoolRollout, rollout))
+            if has_rollout
+            else LimitStrategy(context, shared, part)
+        )
     if rollout and not engine.current().is_mocked:
         return _RolloutStrategy(context, shared, part, rollout)
     had_hooks = any(home and home.record.has_hooks for home in {prior.component, *prior.homes.values()})
@@ -69,6 +77,8 @@ def _let_all_through(context: RegistrationContext) -> None:
 
 
 class _RolloutStrategy(LimitStrategy):
+    _rollout: Rollout
+
     def __init__(self, context: RegistrationContext, shared: SharedBudget, part: Part | None, rollout: Rollout) -> None:
         super().__init__(context, shared, part)
         self._rollout = rollout
@@ -103,6 +113,7 @@ class _RolloutStrategy(LimitStrategy):
         self._scheduled_members[member] = self._scheduled(
             key, note, hostname or recorded.hostname, address or recorded.address
         )
+        self._scheduled_members[member].host.variables = planned.variables()
         if planned.machine.child.name in self._context.roll.drained:
             # Only Slurm can be asked at no cost whether the roll's drain still holds.
             scheduled = self._scheduled_members[member]
@@ -225,6 +236,7 @@ class _RolloutStrategy(LimitStrategy):
             self._part.cluster.leader_was_disturbed = True
         if effect and await self._is_ours_to_restore(planned, scheduled, states):
             scheduled.host.hostname, scheduled.host.address = planned.names(states)
+            scheduled.host.variables = planned.variables(states)
             await self._budget.recover(scheduled, effect)
             _note_of(planned).show(None)
         # A member that was not targeted keeps its old state, with no hooks in it.
@@ -287,7 +299,8 @@ class _RolloutStrategy(LimitStrategy):
             # It was not replaced, so the stack is being destroyed.
             await self._destroy(scheduled)
         else:
-            await self._budget.disturb(scheduled, Effect.REPLACE)
+            is_restarted = (await member.settled()).leaves_to_restart and not planned.is_machine
+            await self._budget.disturb(scheduled, Effect.RESTART if is_restarted else Effect.REPLACE)
 
     async def _destroy(self, scheduled: ScheduledMember) -> None:
         if self._part:
@@ -343,9 +356,10 @@ class _RolloutStrategy(LimitStrategy):
                 names = (recorded[key].hostname, recorded[key].address) if key in recorded else ("", "")
                 machine = recorded[key].name if key in recorded else stored.parts.name
                 members[key] = self._scheduled(key, DrainNote([machine]), *names)
-            if stored.parts.type == self._context.first.machine_type and not members[key].host.hostname:
-                name_input = self._context.catalog[stored.parts.type].name_input
-                members[key].host.hostname = str(stored.state.at((name_input,)) or "")
+            if stored.parts.type == self._context.first.machine_type:
+                facts, host = self._context.catalog[stored.parts.type], members[key].host
+                host.hostname = host.hostname or str(stored.state.at((facts.name_input,)) or "")
+                host.variables = facts.variables_of(stored.state.values)
             hooks.current().of_leavers[stored.urn] = partial(self._before_removal, members[key])
 
     async def _before_removal(self, scheduled: ScheduledMember, operation: str, args: pulumi.ResourceHookArgs) -> None:

@@ -5,16 +5,14 @@ from ...behaviour import finder
 from ...providers import ProviderModel
 from . import compute
 from .common import PROJECT, REGION, ZONE, Google, Holder
-from .container import NodePool
-
-_POOL = "gcp:container/nodePool:NodePool"
+from .container import POOL, NodePool, find_node_group
 
 PROVIDER = ProviderModel(
     credentials=("GOOGLE_", "GCLOUD_", "CLOUDSDK_", "GCE_"),
     behaviours={
         **compute.BEHAVIOURS,
-        _POOL: NodePool(),
-        "gcp:container/cluster:Cluster": Holder([_POOL], "cluster"),
+        POOL: NodePool(),
+        "gcp:container/cluster:Cluster": Holder([POOL], "cluster"),
         "gcp:sql/databaseInstance:DatabaseInstance": Holder(
             ["gcp:sql/database:Database", "gcp:sql/user:User"], "instance"
         ),
@@ -25,6 +23,8 @@ PROVIDER = ProviderModel(
         "gcp:compute/getInstance:getInstance": finder("gcp:compute/instance:Instance", not_found="No instance named"),
         "gcp:compute/getDisk:getDisk": compute.find_disk,
         "gcp:compute/getImage:getImage": compute.find_image,
+        "gcp:compute/getInstanceGroup:getInstanceGroup": compute.find_group,
+        "gcp:compute/getInstanceGroupManager:getInstanceGroupManager": find_node_group,
         "gcp:compute/getMachineTypes:getMachineTypes": lambda _, store: {
             "machineTypes": [{"name": name} for name in offers.listed(store, "flavor")]
         },

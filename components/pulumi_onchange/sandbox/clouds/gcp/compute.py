@@ -16,6 +16,7 @@ _SCRIPT_FIELD = ("metadataStartupScript",)
 _IMAGE = ("bootDisk", "initializeParams", "image")
 _BOOT_SIZE = ("bootDisk", "initializeParams", "size")
 _IMAGE_GB = 10.0
+MEMBERSHIP = "gcp:compute/instanceGroupMembership:InstanceGroupMembership"
 _NETWORKS, _SUBNETWORKS = "{project}/global/networks", "{project}/regions/{region}/subnetworks"
 _DISKS = "{project}/zones/{zone}/disks"
 
@@ -175,6 +176,20 @@ class Address(Linked):
         record.state.setdefault("address", allocate(serial))
 
 
+class GroupMembership(Google):
+    id_is_name = True
+
+    def identify(self, state: State, serial: int) -> str:
+        group = state["instanceGroup"].rpartition("/")[2]
+        return f"{state.get('project', PROJECT)}/{state.get('zone', ZONE)}/{group}/{relative(state['instance'])}"
+
+
+def find_group(args: State, store: Store) -> State:
+    start = f"{args.get('project', PROJECT)}/{args.get('zone', ZONE)}/{args.get('name')}/"
+    members = (one.id.removeprefix(start) for one in store.find("type", MEMBERSHIP) if one.id.startswith(start))
+    return {"project": args.get("project", PROJECT), "instances": [url(one, "") for one in members]}
+
+
 def find_image(args: State, store: Store) -> State:
     for key in ("name", "family"):
         offers.finder("image", key, "googleapi: Error 404: The resource {} was not found, notFound")(args, store)
@@ -193,6 +208,7 @@ def find_disk(args: State, store: Store) -> State:
 
 BEHAVIOURS = {
     "gcp:compute/instance:Instance": Instance("{project}/zones/{zone}/instances"),
+    MEMBERSHIP: GroupMembership(),
     "gcp:compute/disk:Disk": Disk(_DISKS),
     "gcp:compute/address:Address": Address("{project}/regions/{region}/addresses"),
     "gcp:compute/network:Network": Linked(_NETWORKS, ("name", "project", "description", "autoCreateSubnetworks")),

@@ -1,7 +1,9 @@
 """GKE node pools."""
 
 from ...store import CloudError, Record, State, Store
-from .common import PROJECT, Google, check_name
+from .common import PROJECT, Google, check_name, url
+
+POOL = "gcp:container/nodePool:NodePool"
 
 
 class NodePool(Google):
@@ -27,6 +29,30 @@ class NodePool(Google):
         config.setdefault("machineType", "e2-medium")
         config.setdefault("metadata", {}).setdefault("disable-legacy-endpoints", "true")
 
+    def view(self, record: Record, held: State, store: Store) -> State:
+        links = [url(f"{zone}/instanceGroupManagers/{_group(record)}", "") for zone in _zones(record)]
+        return super().view(record, held, store) | {"instanceGroupUrls": links}
+
     def after_failed_create(self, asked: State, seen: State) -> State:
         """The provider reads the pool before it looks at its status. Later reads and updates do not mind it."""
         return seen
+
+
+def _zones(pool: Record) -> list[str]:
+    """As links."""
+    location = pool.state.get("location", "")
+    of_the_cluster = [location] if location.count("-") > 1 else [f"{location}-{letter}" for letter in "abc"]
+    project = pool.state.get("project", PROJECT)
+    return [f"projects/{project}/zones/{zone}" for zone in pool.state.get("nodeLocations") or of_the_cluster]
+
+
+def _group(pool: Record) -> str:
+    return f"gke-{pool.state['cluster'].rpartition('/')[2]}-{pool.state['name']}-grp"
+
+
+def find_node_group(args: State, store: Store) -> State:
+    """Every zone of a pool has the same size here."""
+    for pool in store.find("type", POOL):
+        if _group(pool) == args.get("name"):
+            return {"targetSize": pool.state["nodeCount"]}
+    raise CloudError(f"instanceGroupManagers/{args.get('name')} not found")

@@ -1,0 +1,167 @@
+"""The pace of a pool that has a rollout.
+
+It needs no hook. The engine deletes a pool that it has replaced only once the program has ended well, so the program
+drains that pool before it ends, and keeps it by failing.
+"""
+
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+
+import pulumi
+
+from ...common import notes, requests
+from ...common.words import Effect
+from ...plan import expected, outputs, pools
+from ...plan.planner import PlannedMember
+from ...plan.prior.state import State
+from ...rollout.args import TIMEOUT_SECONDS, PoolRollout
+from ...rollout.drivers import Host
+from ...rollout.members import ScheduledMember
+from ...rollout.pace import drivers_of
+from ...rollout.pools import PoolReplacement
+from ...rollout.processes import Context, RolloutError
+from ...rollout.scheduler import unless_interrupted
+from .. import end_of_program, engine, lookups, node_counts, progress
+from ..context import RegistrationContext
+from ..members import Gate, RegisteredMember, Turn
+from .limits import LimitStrategy, SharedBudget
+
+_INTERRUPTED = "the update was interrupted"
+
+
+class PoolStrategy(LimitStrategy):
+    _rollout: PoolRollout
+
+    def __init__(self, context: RegistrationContext, shared: SharedBudget, rollout: PoolRollout) -> None:
+        super().__init__(context, shared, None)
+        self._rollout, self._progress = rollout, progress.current()
+        [first] = context.first.members
+        self._key, self._pool, self._facts = first.member.key, first.machine, first.machine.facts
+        assert self._facts.nodes
+        self._label, self._recorded = self._facts.nodes.label, self._prior.of_member(self._key)
+        self._host = Host(self._key, "", "", self._say)
+        self._said = ""
+        self._before = self._pools_before()
+
+    def _pools_before(self) -> set[str]:
+        """The names in the cloud of those that may have pods."""
+        stored = pools.predecessors(self._prior, self._key, self._facts.token, self._pool.deployed)
+        ids = (self._recorded.id, *(one.state.at(("id",)) for one in stored))
+        noted = self._prior.stack.noted(notes.OLD_POOLS).get(self._key, "").split()
+        return {*noted, *self._recorded.old_pools, *(str(id).rpartition("/")[2] for id in ids if id)}
+
+    def turn(self, member: RegisteredMember) -> Turn | None:
+        member.is_checked_by_a_rollout = True
+        # This update may fail too, and may first make yet another pool.
+        if len(self._before) > 1 and not pulumi.runtime.is_dry_run():
+            self._progress.note(notes.OLD_POOLS, self._key, " ".join(sorted(self._before)))
+            self._progress.note(notes.READY_POOL, self._key, self._prior.stack.noted(notes.READY_POOL).get(self._key))
+        return super().turn(member)
+
+    def for_the_record(self) -> dict[str, object]:
+        return super().for_the_record() | {"drains": True}
+
+    async def _see_through(self, member: RegisteredMember, opened: Gate) -> Mapping[str, object]:
+        planned = await member.settled()
+        await self._progress.save()
+        try:
+            await self._check_first(planned)
+            await self._change(member, opened)
+            await member.checked()
+            if not (state := await member.state(self._pool.child.key)):
+                return {}
+            self._host.hostname = str(state.at((self._facts.name_input,)))
+            self._host.variables = self._facts.variables_of(state.values)
+            if old := self._before - {self._host.hostname}:
+                return await self._replace(member, state, old)
+            await self._check_recreated_nodes(member, planned)
+            return {}
+        except RolloutError as error:
+            raise RolloutError(f"{self._context.subject} stopped: {error}") from None
+        finally:
+            notes.write_activity(engine.stack_name(), self._pool.child.name, None)
+
+    async def _check_first(self, planned: PlannedMember) -> None:
+        """A pool takes minutes to make, and costs money."""
+        roll, name = self._context.roll, self._pool.child.name
+        is_replaced = name in roll.replaced or expected.is_about_to_be_replaced(planned)
+        if self._before and is_replaced and (name in roll.machines or not roll.machines):
+            replacement = self._replacement(self._before)
+            # The nodes of a pool that never became ready may not have joined the cluster.
+            size = sum((await self._context.node_counts).values()) if planned.status.is_serving else 0
+            try:
+                await replacement.check(size)
+            except RolloutError as error:
+                raise await replacement.failure(error) from None
+
+    async def _replace(self, member: RegisteredMember, state: State, old: set[str]) -> Mapping[str, object]:
+        roll, name, id = self._context.roll, self._pool.child.name, str(state.at(("id",)))
+        if roll.machines and name not in roll.machines:
+            if not (member.first.stored.is_recorded or member.first.stored.was_found_ready):
+                raise RolloutError("its new pool was never found ready. Roll it, or update the stack, first.")
+            # The update of other members deletes none of them, and takes the notes away.
+            return {"old_pools": sorted(old)}
+        self._progress.note(notes.OLD_POOLS, self._key, " ".join(sorted(old)))
+        await self._progress.save()
+        if roll.keeps_old_pools:
+            raise RolloutError(requests.POOL_IS_MADE)
+        replacement = self._replacement(old, has_soaked=name in roll.drained)
+
+        async def drain() -> None:
+            is_only_noted = self._recorded.id == id and not self._recorded.old_pools
+            if is_only_noted and not await replacement.has_old_nodes():
+                self._progress.note(notes.OLD_POOLS, self._key, None)
+                return
+            await self._wait_for_nodes(member, replacement, state)
+            self._progress.note(notes.READY_POOL, self._key, id)
+            await self._progress.save()
+            await replacement.drain()
+
+        notes.write(engine.stack_name(), notes.DRAINING_POOL, name, None)
+        try:
+            await unless_interrupted(self._progress.is_interrupted, drain(), _INTERRUPTED)
+        except RolloutError as error:
+            raise await replacement.failure(error) from None
+        end_of_program.current().before_deletions.append(replacement.leave_cordoned)
+        self._say("is ready, and its old pool is empty")
+        return {}
+
+    async def _wait_for_nodes(self, member: RegisteredMember, replacement: PoolReplacement, state: State) -> None:
+        async def size() -> int:
+            assert self._facts.nodes
+            with suppress(lookups.LookupFailed):
+                return sum((await node_counts.of(self._context.component, self._facts, state.values)).values())
+            return sum(self._facts.nodes.stored_counts(state.values).values())
+
+        try:
+            await replacement.wait_for_the_new_pool(size)
+        except RolloutError as error:
+            urn = shlex.quote(await member.resources[self._pool.child.key].urn.future() or "")
+            raise RolloutError(
+                f"{error}. Update again to go on waiting, or make another pool with `pulumi up --replace {urn}`"
+            ) from None
+        await replacement.check()
+
+    async def _check_recreated_nodes(self, member: RegisteredMember, planned: PlannedMember) -> None:
+        now = outputs.fingerprint(planned, await member.states(lambda _: True))
+        if self._recorded.fingerprint in (None, now) or self._context.roll.machines:
+            return
+        drivers = drivers_of(self._rollout, pool_label=self._label)
+        timeout = self._rollout.get("timeout_seconds", TIMEOUT_SECONDS)
+        try:
+            await ScheduledMember(self._context.subject, self._host, drivers, timeout).restore(Effect.ROLL)
+        except RolloutError as error:
+            said = f" The last output was:\n{self._host.last_output}" if self._host.last_output else ""
+            raise RolloutError(f"its nodes were recreated, and {error}.{said}") from None
+
+    def _replacement(self, old: set[str], has_soaked: bool = False) -> PoolReplacement:
+        rollout: PoolRollout = {**self._rollout, "soak_seconds": 0} if has_soaked else self._rollout
+        return PoolReplacement(rollout, self._label, Context(), self._host, old)
+
+    def _say(self, what: str) -> None:
+        if what != self._said and self._pool.child.name not in self._context.roll.drained:
+            pulumi.log.info(f"{self._key} {what}", self._context.component, ephemeral=True)
+            activity = notes.Activity(True, f"An update is under way. It {what}.")
+            notes.write_activity(engine.stack_name(), self._pool.child.name, activity)
+        self._said = what

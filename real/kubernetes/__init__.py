@@ -1,0 +1,1 @@
+"""A real Kubernetes control plane, whose nodes are those of the stand-in for GKE."""
