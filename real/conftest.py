@@ -3,12 +3,15 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("real.stack", "real.trial", "real.scenarios.both", "real.migration.tofu")
+pytest.register_assert_rewrite(
+    "real.stack", "real.trial", "real.google.trial", "real.google.stops", "real.scenarios.both", "real.migration.tofu"
+)
 
 from pulumi_onchange.sandbox.session import open_sandbox  # noqa: E402
 from real.environment import private_pulumi  # noqa: E402
 from real.google.api.cloud import open_google  # noqa: E402
 from real.google.environment import stack_on  # noqa: E402
+from real.google.trial import GoogleTrial  # noqa: E402
 from real.lab.running import FOLDER_VARIABLE, Lab, open_lab  # noqa: E402
 from real.stack import Stack  # noqa: E402
 from real.trial import Trial  # noqa: E402
@@ -72,3 +75,8 @@ def google():
 def google_stack(tmp_path, pulumi_env, google):
     """A new stack on the real Google provider, which is pointed at the stand-in."""
     return stack_on(google, tmp_path / "on-google", pulumi_env)
+
+
+@pytest.fixture
+def google_trial(google_stack, google):
+    return GoogleTrial(google_stack, google)

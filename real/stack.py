@@ -4,7 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -48,9 +48,13 @@ class Stack:
         shutil.rmtree(self.folder / "__pycache__", ignore_errors=True)
         (self.folder / "__main__.py").write_text(_PROGRAM.format(sdk=self._sdk, body="\n".join(lines)))
 
-    def run(self, *command: str, fails: bool = False) -> str:
+    def attempt(self, *command: str) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, timeout=1800)
         self.output = done.stdout + done.stderr
+        return done
+
+    def run(self, *command: str, fails: bool = False) -> str:
+        done = self.attempt(*command)
         assert bool(done.returncode) == fails, f"{command} exited with {done.returncode}:\n{self.output}"
         return done.stdout
 
@@ -67,27 +71,49 @@ class Stack:
 
     def interrupt_update(self, when: Path) -> None:
         """Updates, and presses Ctrl-C once this file is there. It then deletes the file."""
-        command, log = ["pulumi", "--non-interactive", "up", "--skip-preview"], self.folder / "interrupted.log"
-        with log.open("w") as written:
-            process = subprocess.Popen(command, cwd=self.folder, env=self.env, stdout=written, stderr=written)
-        until(f"{when.name} is there", when.exists)
-        process.send_signal(signal.SIGINT)
-        until("Pulumi has had the Ctrl-C", lambda: "^C received" in log.read_text())
-        when.unlink()
-        assert process.wait(300), log.read_text()
+        with self.failing_update() as update:
+            until(f"{when.name} is there", when.exists)
+            update.press_ctrl_c()
+            when.unlink()
+
+    @contextmanager
+    def failing_update(self, *flags: str) -> Iterator["RunningUpdate"]:
+        """Runs beside the block, and must end with an error after it."""
+        update = RunningUpdate(self, *flags)
+        try:
+            yield update
+            assert update.process.wait(300), update.log.read_text()
+        finally:
+            update.kill()
+            self.output = update.log.read_text()
 
     @contextmanager
     def update_to_be_killed(self) -> Iterator[None]:
         """When the block ends, the engine and its plugins die as in a power cut."""
-        command = ["pulumi", "--non-interactive", "up", "--skip-preview", PACK]
-        with (self.folder / "killed.log").open("w") as log:
-            process = subprocess.Popen(command, cwd=self.folder, env=self.env, stdout=log, stderr=log)
-        try:
+        with self.failing_update(PACK) as update:
             yield
-        finally:
+            update.kill()
+
+
+class RunningUpdate:
+    def __init__(self, stack: Stack, *flags: str) -> None:
+        command, self.log = ["pulumi", "--non-interactive", "up", "--skip-preview", *flags], stack.folder / "update.log"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(command, cwd=stack.folder, env=stack.env, stdout=log, stderr=log)
+
+    def wait_until(self, what: str, done: Callable[[], object]) -> None:
+        until(what, lambda: done() or self.process.poll() is not None)
+        assert done(), f"The update ended before {what}:\n{self.log.read_text()}"
+
+    def press_ctrl_c(self) -> None:
+        self.process.send_signal(signal.SIGINT)
+        self.wait_until("Pulumi has had the Ctrl-C", lambda: "^C received" in self.log.read_text())
+
+    def kill(self) -> None:
+        if self.process.poll() is None:
             # Each plugin has a process group of its own.
-            engine = psutil.Process(process.pid)
+            engine = psutil.Process(self.process.pid)
             for each in [engine, *engine.children(recursive=True)]:
                 with suppress(psutil.NoSuchProcess):
                     each.kill()
-            process.wait()
+            self.process.wait()

@@ -20,6 +20,10 @@ def stack_on(google: Google, folder: Path, pulumi_env: Mapping[str, str]) -> Sta
         "PATH": os.pathsep.join([str(toolchain.google_plugin().parent), pulumi_env["PATH"]]),
         "TF_PROVIDER_BINARY": str(_provider(Path(pulumi_env["HOME"]))),
         "TF_LOG_SDK": "off",
+        # The provider caches pools and their sizes for 30 seconds, which a real operation outlasts and ours do not.
+        # With both of these set, as in its own recorded tests, it caches nothing.
+        "VCR_PATH": "unused",
+        "VCR_MODE": "unused",
         "GOOGLE_PROJECT": PROJECT,
         "GOOGLE_OAUTH_ACCESS_TOKEN": "dummy",
         "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": f"{url}/compute/v1/",
