@@ -9,7 +9,6 @@ import pulumi_onchange
 from pulumi_onchange import catalog
 from pulumi_onchange.plan import expected, planner, resolved_intents
 from pulumi_onchange.plan.layout import Site
-from pulumi_onchange.plan.lazy import peek
 from pulumi_onchange.plan.prior.cloud_names import CloudNames
 from pulumi_onchange.plan.prior.matching import Matcher
 from pulumi_onchange.plan.prior.state import Stack, State, Stored
@@ -58,7 +57,6 @@ def summary(plan, member):
         "deployed_as": machine.deployed and machine.deployed.parts.name,
         "replace_if_unfinished": machine.replace_if_unfinished,
         "retained": [one.child.name for one in member.children if one.child.retain],
-        "starts_with": peek(machine.child.inputs.get("initial_node_count")),
     }
 
 

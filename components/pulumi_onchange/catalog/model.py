@@ -157,6 +157,7 @@ class ResourceType(Entry):
     address: str = ""
     failed: Sequence[Selector] = ()
     stopped: Sequence[Selector] = ()
+    start: Mapping[str, str] = field(default_factory=dict)
     attaches_volume: bool = False
     needs: Sequence[Need] = ()
     quota: Quota | None = None

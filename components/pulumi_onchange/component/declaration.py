@@ -14,7 +14,7 @@ from ..catalog import Catalog
 from ..common import notes, paths, requests
 from ..common.problems import Problem, Refusal, check_keys
 from ..common.urns import COMPONENT_PREFIX
-from ..plan import instance_args, outputs, pending, planner, removed_members, resolved_intents, restarts
+from ..plan import instance_args, outputs, pending, planner, removed_members, resolved_intents, restarts, stopped
 from ..plan.layout import Layout, Site
 from ..plan.lazy import ChildKey, Given, present
 from ..plan.planner import Plan, Planned, PlannedMember
@@ -23,7 +23,19 @@ from ..plan.prior.cloud_names import CloudNames
 from ..plan.prior.state import PriorComponent, Stack, Stored
 from ..plan.safety import refusals, replacement_order, retention
 from ..plan.safety.renames import NewComponent
-from ..runtime import claims, end_of_program, engine, image_names, lookups, preflight, progress, providers, raw, values
+from ..runtime import (
+    claims,
+    end_of_program,
+    engine,
+    image_names,
+    lookups,
+    machine_lookups,
+    preflight,
+    progress,
+    providers,
+    raw,
+    values,
+)
 from ..runtime.cluster import Part
 from ..runtime.context import RegistrationContext, current_roll
 from ..runtime.errors import ArgumentError
@@ -56,6 +68,7 @@ class Declaration(Generic[Args]):
     """The keys that `names` may have."""
     _context: RegistrationContext = field(init=False)
     _is_registered: bool = False
+    _stopped: set[str] | None = None
     _is_top_level: bool = field(default_factory=sdk_internals.is_in_main_module)
 
     def prepare(self, args: object) -> Callable[..., dict[str, pulumi.CustomResource]]:
@@ -171,7 +184,9 @@ class Declaration(Generic[Args]):
         wanted = replace(wanted, retain_all=bool(self.opts.retain_on_delete))
         if layout.existing or prior.from_raw or any(child.import_id for child in layout.shared.children):
             wanted = replace(wanted, imports_can_differ=engine.current().is_recent)
-        plan = restarts.marked(planner.plan(self.catalog, self.definition.machine, layout, wanted, prior))
+        plan = planner.plan(self.catalog, self.definition.machine, layout, wanted, prior)
+        with self._refusing():
+            plan = restarts.marked(stopped.started(plan, self._left_stopped(plan)))
         scope = providers.name_in(self.opts, self.definition.machine)
         names = paths.children(spec.get("names")) if layout.members and not self.part else ()
         if problems := [
@@ -183,6 +198,15 @@ class Declaration(Generic[Args]):
         ]:
             raise ArgumentError(self.rules.subject, problems)
         return plan
+
+    def _left_stopped(self, plan: Plan) -> set[str]:
+        """The cloud is asked once, and only after an update that stopped."""
+        if self._stopped is None:
+            noted, self._stopped = self.stack.noted(notes.RESTARTING), set()
+            if in_doubt := [one for one in plan.members if stopped.is_noted(one.machine, noted)]:
+                self.register_component()
+                self._stopped = sdk_internals.wait(machine_lookups.left_stopped(self.component, in_doubt))
+        return self._stopped
 
     def _layout(self, spec: Args, name: str) -> Layout:
         layout = self.definition.layout(Site(name, engine.stack_name()), spec)

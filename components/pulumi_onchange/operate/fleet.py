@@ -13,7 +13,7 @@ from typing import Any
 from ..catalog import Catalog
 from ..catalog.model import ResourceType
 from ..common import notes, paths, urns
-from ..common.notes import CHANGING, DRAINED, DRAINING_POOL, READY_POOL, ROLLING
+from ..common.notes import CHANGING, DRAINED, DRAINING_POOL, READY_POOL, RESTARTING, ROLLING
 from ..plan.prior import record, status
 from ..plan.prior.status import MemberStatus, StoredMember
 from ..pulumi_io import SECRET, Resource, State, values
@@ -105,6 +105,8 @@ class Member:
     old_pools: Sequence[str] = ()
     """The names of the pools that its pool replaces, and that are not deleted yet."""
     was_found_ready: bool = False
+    is_restarting: bool = False
+    """Whether an update set out to restart its machine, and was not seen to finish."""
 
     def __str__(self) -> str:
         return f"{self.component.name}/{self.key}"
@@ -144,7 +146,8 @@ class Member:
             machine.outputs if machine else None,
             was_in_service=recorded is not None,
             is_recorded=not self.is_new,
-            is_adopted=bool(machine and _came_from_outside(machine)),
+            is_adopted=bool(machine and _came_from_outside(machine) and not self.old_pools),
+            is_left_stopped=self.is_restarting and self.is_stopped,
             was_found_ready=self.was_found_ready,
             has_an_old_pool=bool(self.old_pools),
             is_drained=self.is_drained,
@@ -229,11 +232,12 @@ class Fleet:
         present = [member for component in components for member in _present(component)]
         members = [*present, *_absent(components, present)]
         drained, changing, rolling = (_noted(state, one, is_live) for one in (DRAINED, CHANGING, ROLLING))
+        restarting = _noted(state, RESTARTING, is_live)
         activities = notes.read_activities(state.stack) if is_live else {}
         deleted = (one for component in components for one in component.children if one.pending_replacement)
         unlinked = {urn for one in deleted if catalog.holds(one.type) == "neither" for urn in one.dependencies}
         for member in members:
-            member.is_drained = member.name in drained
+            member.is_drained, member.is_restarting = member.name in drained, member.name in restarting
             member.is_rolling = member.name in rolling and member.component.record.has_hooks
             member.activity, member.unfinished = activities.get(member.name), changing.get(member.name, "")
             member.is_unlinked = bool(member.machine and member.machine.urn in unlinked)

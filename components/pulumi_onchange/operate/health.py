@@ -60,6 +60,9 @@ _BY_STATUS = {
     MemberStatus.INCOMPLETE: Health(
         Condition.FAILED, "The last update took an attachment or an address from it, and then stopped. Run it again."
     ),
+    MemberStatus.LEFT_STOPPED: Health(
+        Condition.FAILED, "A restart did not finish, and has left its machine powered off. Run `onchange apply`."
+    ),
     MemberStatus.UPDATE_FAILED: Health(
         Condition.FAILED,
         "Its last update failed, and the state may hold values that the cloud never took. "

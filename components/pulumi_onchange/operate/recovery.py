@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from .. import pulumi_io
-from ..common import requests, urns
+from ..common import notes, requests, urns
 from ..common.errors import ToolError
 from ..common.problems import listed
 from ..plan.prior.status import MemberStatus
@@ -45,6 +45,10 @@ def run(update: Update, is_confirmed: bool) -> None:
         if not is_confirmed:
             ask("Repair the stack's state?")
         stored.repair(repairs)
+    # A kill leaves its notes only on the computer that ran the update, and a refresh shows the machine as stopped.
+    updating = {one.urn for operation, one in state.interrupted if operation == "updating"}
+    for member in (one for one in fleet.members if one.urn in updating and one.facts.start and not one.is_stopped):
+        notes.write(state.stack, notes.RESTARTING, member.name, member.id)
     if stale := [*failed, *changing, *(lost[urn] for urn in found)]:
         print(printable(f"Reading {listed(one.name for one in stale)} from the cloud first.", LONG_TEXT))
         refresh.resources(update, stale, may_be_gone=[*changing, *lost.values()])

@@ -103,7 +103,8 @@ def declared(member: PlannedMember) -> dict[str, str]:
         for path, value in paths.leaves(with_wire_names(planned.facts, peek(dict(planned.child.inputs)))):
             is_forced = planned.options.stamped(path) is Intent.REPLACE
             effect = Effect.REPLACE if is_forced else planned.facts.effect_at(path)
-            if effect not in _HARMLESS and not planned.options.ignores(path):
+            is_only_started = path[0] in planned.facts.start and path not in planned.child.passed
+            if effect not in _HARMLESS and not (planned.options.ignores(path) or is_only_started):
                 by_effect[str(effect)].append(f"{planned.child.type} {paths.show(path)}={value}")
     return {effect: digest(inputs) for effect, inputs in by_effect.items()}
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..common import paths
 from ..common.words import Effect
-from . import expected
+from . import expected, stopped
 from .inputs import with_wire_names
 from .lazy import Given, derive, sources
 from .planner import Plan, Planned, PlannedMember
@@ -46,11 +46,12 @@ def _is_restarted(member: PlannedMember, recorded: MemberRecord) -> bool:
     is_edited = bool(recorded.declared) and recorded.declared.get(Effect.RESTART) != expected.declared(member).get(
         Effect.RESTART
     )
-    if any(outcome.effect is Effect.RESTART for _, outcome in expected.changes(machine)):
+    if stopped.restarts(machine):
         # The cloud may only spell a value otherwise, so the program or the machine must have changed too.
         return is_edited or member.stored.has_changed or not recorded.declared or bool(machine.options.released)
     # The state does not show an input that the program has dropped. A roll changes what counts as declared, though.
-    ignored = (paths.parse(text) for text in (*machine.options.ignore, *machine.options.released))
+    held = {*machine.options.ignore, *machine.options.released}.difference(machine.facts.start)
+    ignored = map(paths.parse, held)
     return is_edited and not any(machine.facts.effect_at(path) is Effect.RESTART for path in ignored)
 
 

@@ -1,10 +1,15 @@
 """Asks the cloud about a deployed machine, where a stopped update may have left the state untrue."""
 
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import compress
+
 import pulumi
 
 from ..common.words import Effect
 from ..plan import failed_updates
-from ..plan.planner import Planned
+from ..plan.planner import Planned, PlannedMember
 from . import lookups
 
 
@@ -22,6 +27,22 @@ async def there_already(component: pulumi.Resource, machine: Planned) -> list[st
             f"Run the command again. {error}"
         ) from None
     return list(failed_updates.there_already(machine, found)) if found else []
+
+
+async def is_stopped(component: pulumi.Resource, machine: Planned) -> bool:
+    """By the state, where the cloud does not say."""
+    finder, state = machine.facts.reread or machine.facts.find_lost, machine.deployed and machine.deployed.state
+    if not (state and finder):
+        return False
+    with suppress(lookups.LookupFailed):
+        state = await lookups.ask(component, machine.facts, finder, state.values) or state
+    return machine.facts.is_stopped(state.values)
+
+
+async def left_stopped(component: pulumi.Resource, members: Sequence[PlannedMember]) -> set[str]:
+    """Of those whose restart was not seen to finish, the keys of the ones that are powered off."""
+    answers = await asyncio.gather(*(is_stopped(component, member.machine) for member in members))
+    return {member.member.key for member in compress(members, answers)}
 
 
 async def is_gone(component: pulumi.Resource, machine: Planned) -> bool:

@@ -64,6 +64,9 @@ class Behaviour:
     def check_update(self, record: Record, changes: Effects, news: State, store: Store) -> None:
         """Refuses an update as the provider or the cloud would."""
 
+    def fail_update(self, record: Record, changes: Effects) -> None:
+        """Does the part of an update that comes before the call which fails."""
+
     def view(self, record: Record, held: State, store: Store) -> State:
         """What a read returns. The record is a copy. `held` is the state that Pulumi holds: nothing, on an import."""
         seen = {key: value for key, value in record.state.items() if key not in self.never_read}

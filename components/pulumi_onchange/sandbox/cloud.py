@@ -88,6 +88,8 @@ class Cloud:
         planned = planning.apply(olds, ((change.path, change.new) for change in changes))
         try:
             with self._operation(worst(change.effect for change in changes), token, name):
+                if self.is_asked("update", name):
+                    self._leave_half_changed(stand_in, id, changes)
                 self._fail_if_asked("update", name)
                 with self.store.transaction():
                     record = self._change(stand_in.behaviour.id_prefix + id, name, planned, news, changes)
@@ -95,6 +97,12 @@ class Cloud:
         except CloudError as error:
             raise _failure(str(error), id, stand_in.behaviour.after_failed_update(olds, planned)) from None
         return planning.apply(seen, ((change.path, change.new) for change in changes if _is_unsent(stand_in, change)))
+
+    def _leave_half_changed(self, stand_in: StandIn, id: str, changes: list[Change]) -> None:
+        with self.store.transaction():
+            if record := self.store.get(stand_in.behaviour.id_prefix + id):
+                stand_in.behaviour.fail_update(record, {change.path: change.effect for change in changes})
+                self.store.save(record)
 
     def _change(self, id: str, name: str, planned: State, news: State, changes: list[Change]) -> Record:
         if not (record := self.store.get(id)):

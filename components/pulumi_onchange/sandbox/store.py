@@ -40,6 +40,9 @@ class Record:
     def fail(self) -> None:
         self.state["_failed"] = True
 
+    def mend(self) -> None:
+        self.state.pop("_failed", None)
+
 
 class Store:
     def __init__(self, folder: Path) -> None:

@@ -29,6 +29,7 @@ class MemberStatus(Enum):
     """Its new pool is ready, and the one that it replaces is not deleted yet."""
     INCOMPLETE = auto()
     """Its machine lacks an attachment or another part."""
+    LEFT_STOPPED = auto()
     UPDATE_FAILED = auto()
     """The state may hold values that the cloud never took."""
     BUILD_FAILED = auto()
@@ -61,6 +62,8 @@ class StoredMember:
     was_found_ready: bool = False
     """By the rollout of an update that then stopped."""
     has_changed: bool = False
+    is_left_stopped: bool = False
+    """By a restart that did not finish. Only the cloud can tell."""
     is_drained: bool = False
     lacks_a_part: bool = False
     # The engine shows a program none of these, nor that a machine was deleted and not made again.
@@ -88,6 +91,8 @@ def of(member: StoredMember) -> MemberStatus:
         return MemberStatus.MISSING if member.was_in_service else MemberStatus.NEW
     if member.facts.has_failed(member.outputs):
         return MemberStatus.IN_ERROR if member.is_recorded else MemberStatus.BUILD_FAILED
+    if member.is_left_stopped:
+        return MemberStatus.LEFT_STOPPED
     if member.has_error:
         return MemberStatus.BUILD_FAILED if member.may_be_half_made else MemberStatus.UPDATE_FAILED
     if member.may_be_half_made and member.was_in_service:

@@ -53,6 +53,7 @@ class _Pool:
         effect, now = self.change.effect, sum(self._now.values())
         if effect is Effect.DELETE and self.old and not self.change.retained:
             yield f"It goes with {counted(now, 'node')}{self._as_of}."
+            yield from ["Its pods are moved and checked first."] if has_rollout else ()
         elif effect is Effect.CREATE and self.live and self.new:
             yield f"It starts with {_amount(self._start)}, in place of a pool of {now}."
         elif effect is Effect.REPLACE and self.old and self.new:

@@ -14,9 +14,9 @@ from weakref import WeakKeyDictionary
 import pulumi
 
 from ...common import paths
-from ...common.notes import CHANGING
+from ...common.notes import CHANGING, RESTARTING
 from ...common.problems import Problem, Refusal, listed
-from ...plan import expected, failed_updates
+from ...plan import expected, failed_updates, stopped
 from ...plan.expected import ExpectedChange
 from ...plan.limit import Limit
 from ...plan.planner import Planned
@@ -83,7 +83,8 @@ class LimitStrategy:
         self._expected: dict[RegisteredMember, ExpectedChange] = {}
         self._has_queued: asyncio.Future[None] = asyncio.get_event_loop().create_future()
         self._were_changing = self._prior.stack.noted(CHANGING)
-        if not pulumi.runtime.is_dry_run() and (self._were_changing or context.disturbed(context.first)):
+        is_unfinished = self._were_changing or self._prior.stack.noted(RESTARTING)
+        if not pulumi.runtime.is_dry_run() and (is_unfinished or context.disturbed(context.first)):
             # Notes reach the stack's outputs only if they are watched from before the main module ends.
             progress.current()
         shared.have_queued.append(self._has_queued)
@@ -95,6 +96,8 @@ class LimitStrategy:
         # This update may fail too, before it gets to the member.
         if (unfinished := self._were_changing.get(name)) and not pulumi.runtime.is_dry_run():
             progress.current().note(CHANGING, name, unfinished)
+        if member.first.stored.is_left_stopped and not pulumi.runtime.is_dry_run():
+            progress.current().note(RESTARTING, name, stopped.serial_of(member.first.machine))
         if self._never_waits(member):
             return None
         loop = asyncio.get_event_loop()
@@ -216,16 +219,29 @@ class LimitStrategy:
         is_disturbed = self._expected.get(member) in (ExpectedChange.DISTURBED, ExpectedChange.DISTURBED_AGAIN)
         # If a change in place fails, a refresh leaves no trace of it.
         in_place = failed_updates.in_doubt(machine) if is_disturbed and not expected.is_replaced(machine) else {}
-        if in_place and not (self._context.roll.machines and machine.child.name not in self._context.roll.machines):
-            await self._note_changing(machine, listed(paths.snake(paths.show(path)) for path in in_place))
+        is_targeted = not self._context.roll.machines or machine.child.name in self._context.roll.machines
+        if in_place and is_targeted:
+            await self._note(CHANGING, machine, listed(paths.snake(paths.show(path)) for path in in_place))
+        if must_run_again := is_targeted and await self._must_run_again(member):
+            await self._note(RESTARTING, machine, stopped.serial_of(machine))
         opened.set_result(None)
         if failed := await member.failure:
             raise RolloutError(f"{failed} failed")
         if in_place:
-            await self._note_changing(machine, None)
+            await self._note(CHANGING, machine, None)
+        if must_run_again:
+            await self._note(RESTARTING, machine, None)
 
-    async def _note_changing(self, machine: Planned, inputs: str | None) -> None:
-        progress.current().note(CHANGING, machine.child.name, inputs)
+    async def _must_run_again(self, member: RegisteredMember) -> bool:
+        """Whether it is about to be restarted. One that someone has powered off stays so."""
+        planned = await member.settled()
+        machine = planned.machine
+        if not (stopped.can_be_left_stopped(machine) and stopped.restarts(machine)) or expected.is_replaced(machine):
+            return False
+        return planned.stored.is_left_stopped or not await machine_lookups.is_stopped(self._context.component, machine)
+
+    async def _note(self, topic: str, machine: Planned, value: str | None) -> None:
+        progress.current().note(topic, machine.child.name, value)
         await progress.current().save()
 
 

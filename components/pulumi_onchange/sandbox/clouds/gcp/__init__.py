@@ -20,7 +20,7 @@ PROVIDER = ProviderModel(
     ordinary=Google(),
     lookups={
         "gcp:compute/getAddress:getAddress": finder("gcp:compute/address:Address"),
-        "gcp:compute/getInstance:getInstance": finder("gcp:compute/instance:Instance", not_found="No instance named"),
+        "gcp:compute/getInstance:getInstance": compute.find_instance,
         "gcp:compute/getDisk:getDisk": compute.find_disk,
         "gcp:compute/getImage:getImage": compute.find_image,
         "gcp:compute/getInstanceGroup:getInstanceGroup": compute.find_group,

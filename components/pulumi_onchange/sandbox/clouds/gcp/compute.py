@@ -8,7 +8,7 @@ from ....common import paths
 from ....common.paths import Path
 from ....common.words import Effect
 from ... import offers
-from ...behaviour import Effects, in_use, private_address, public_address, values
+from ...behaviour import Effects, finder, in_use, private_address, public_address, values
 from ...store import CloudError, Record, State, Store
 from .common import PROJECT, REGION, ZONE, Google, check_name, relative, same_link, url
 
@@ -16,6 +16,7 @@ _SCRIPT_FIELD = ("metadataStartupScript",)
 _IMAGE = ("bootDisk", "initializeParams", "image")
 _BOOT_SIZE = ("bootDisk", "initializeParams", "size")
 _IMAGE_GB = 10.0
+_INSTANCE = "gcp:compute/instance:Instance"
 MEMBERSHIP = "gcp:compute/instanceGroupMembership:InstanceGroupMembership"
 _NETWORKS, _SUBNETWORKS = "{project}/global/networks", "{project}/regions/{region}/subnetworks"
 _DISKS = "{project}/zones/{zone}/disks"
@@ -135,6 +136,13 @@ class Instance(Linked):
         if "metadataStartupScript" not in news and (script := record.state.pop("metadataStartupScript", None)):
             # The cloud has it in the metadata either way, and an update that leaves that alone keeps it.
             record.state.setdefault("metadata", {})["startup-script"] = script
+        # The provider starts only an instance that it has stopped itself, unless it is asked to.
+        if Effect.RESTART in changes.values() and news.get("desiredStatus") == "RUNNING":
+            record.mend()
+
+    def fail_update(self, record: Record, changes: Effects) -> None:
+        if Effect.RESTART in changes.values():
+            record.fail()
 
     def view(self, record: Record, held: State, store: Store) -> State:
         state = record.state
@@ -143,6 +151,8 @@ class Instance(Linked):
         state["bootDisk"] = {"autoDelete": True, "source": state["name"]} | state.get("bootDisk", {})
         state["scheduling"] = _scheduling(state.get("scheduling", {}))
         state["currentStatus"] = "TERMINATED" if record.failed else "RUNNING"
+        if held.get("desiredStatus") and record.failed:
+            state["desiredStatus"] = state["currentStatus"]
         if "metadataStartupScript" not in held and (script := state.pop("metadataStartupScript", None)):
             state["metadata"]["startup-script"] = script
         return super().view(record, held, store)
@@ -190,6 +200,12 @@ def find_group(args: State, store: Store) -> State:
     return {"project": args.get("project", PROJECT), "instances": [url(one, "") for one in members]}
 
 
+def find_instance(args: State, store: Store) -> State:
+    found = finder(_INSTANCE, not_found="No instance named")(args, store)
+    record = store.get(found["id"])
+    return found | {"currentStatus": "TERMINATED" if record and record.failed else "RUNNING"}
+
+
 def find_image(args: State, store: Store) -> State:
     for key in ("name", "family"):
         offers.finder("image", key, "googleapi: Error 404: The resource {} was not found, notFound")(args, store)
@@ -207,7 +223,7 @@ def find_disk(args: State, store: Store) -> State:
 
 
 BEHAVIOURS = {
-    "gcp:compute/instance:Instance": Instance("{project}/zones/{zone}/instances"),
+    _INSTANCE: Instance("{project}/zones/{zone}/instances"),
     MEMBERSHIP: GroupMembership(),
     "gcp:compute/disk:Disk": Disk(_DISKS),
     "gcp:compute/address:Address": Address("{project}/regions/{region}/addresses"),
