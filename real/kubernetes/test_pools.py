@@ -205,7 +205,7 @@ def test_a_roll_drains_a_pool_with_no_lock_held(google_trial, google, cluster, p
     new = names(trial)[1]
     assert (cluster.cordoned(), cluster.ready_pods("shop"), web()) == (nodes, {new: 4}, "draining")
 
-    stack.run("onchange", "roll", "vm", "--yes")
+    stack.run("onchange", "roll", "vm/0", "--yes")
     assert (cluster.cordoned(), names(trial)) == (nodes, [old, new])
     stack.run("onchange", "roll", "--cancel")
     assert cluster.cordoned() == []

@@ -79,19 +79,18 @@ def test_any_name_gives_a_valid_pool_and_a_new_name_creates_first(project):
     assert [entry["action"] for entry in journal] == ["create", "create", "delete", "delete"]
 
 
-def test_a_replaced_pool_drains_within_budgets_and_the_review_warns_of_its_starting_size(project):
+def test_a_pool_with_local_ssds_is_replaced_and_the_review_gives_both_sizes(project):
     def program(machine_type, most=9):
-        limits, intent = {"min_node_count": 1, "max_node_count": most}, {"machine": "replace"}
-        return pool(autoscaling=limits, node_config={"machine_type": machine_type}, on_change=intent)
+        limits = {"min_node_count": 1, "max_node_count": most}
+        return pool(autoscaling=limits, node_config={"machine_type": machine_type})
 
     project.up(program("c3-standard-4-lssd"))
     assert project.live("a")["nodeDrainConfigs"] == [{"respectPdbDuringNodePoolDeletion": True}]
     project.cloud.drift("a", "nodeCount", 8)
-    project.pulumi("refresh", "--skip-preview")
     assert project.deploy(program("c3-standard-8-lssd", most=5)).of("a") == ["create", "delete"]
     [change] = project.report["changes"]
     assert change["order"] == "create first"
-    assert "The new pool starts at size 5, and the old one is at 8." in change["notes"]
+    assert change["notes"][0].startswith("It has 24 nodes, and the new pool starts with 15.")
 
 
 def test_a_version_is_applied_when_an_output_turns_auto_upgrade_off(project):
@@ -107,7 +106,6 @@ def test_a_pool_that_has_grown_is_replaced_by_one_as_large_even_after_a_failure(
 
     project.up(program("e2-small"))
     project.cloud.drift("a", "nodeCount", 20)
-    project.pulumi("refresh", "--skip-preview")
     project.cloud.faults = {("unready", "a")}
     project.fails(program("e2-large"), saying="to become ready")
     project.cloud.faults = set()
@@ -115,3 +113,39 @@ def test_a_pool_that_has_grown_is_replaced_by_one_as_large_even_after_a_failure(
     assert (project.live("a")["nodeCount"], project.cloud.broken()) == (20, [])
     project.deploy(program("e2-large", most=8))
     assert project.live("a")["nodeCount"] == 8
+
+
+def test_a_pool_keeps_its_size_under_a_new_name_and_when_it_was_resized_by_hand(project):
+    limits = {"min_node_count": 1, "max_node_count": 30}
+    project.up(pool("a", name="old", autoscaling=limits), pool("b", initial_node_count=1), pool("c", node_count=2))
+    for name in set(project.resources()) & {"b", "c"} | {one for one in project.resources() if one.startswith("old")}:
+        project.cloud.drift(name, "nodeCount", 7)
+    edit = {"max_pods_per_node": 32}
+    project.deploy(
+        pool("a", name="new", autoscaling=limits),
+        pool("b", initial_node_count=1, **edit),
+        pool("c", node_count=2, **edit),
+    )
+    pools = (one for one in project.resources().values() if one["type"] == POOL.token)
+    assert {one["outputs"]["name"].partition("-")[0]: one["outputs"]["nodeCount"] for one in pools} == {
+        "new": 7,
+        "b": 7,
+        "c": 2,
+    }
+
+
+def test_a_replacement_that_cannot_work_is_refused_before_a_pool_is_made(project):
+    ranges = {"create_pod_range": True, "pod_range": "pods", "pod_ipv4_cidr_block": "10.8.0.0/16"}
+    rollout = {"kubernetes": {"kubeconfig": "absent"}}
+    project.up(pool(network_config=ranges, rollout=rollout))
+    edits = {
+        "the pod range that the old one still has": [
+            {"network_config": ranges, "max_pods_per_node": 32},
+            {"network_config": ranges | {"pod_range": "other", "pod_ipv4_cidr_block": "10.8.4.0/22"}},
+        ],
+        "where its pods cannot follow": [{"cluster": "other", "rollout": rollout}],
+    }
+    for saying, some in edits.items():
+        assert [project.fails(pool(**edit), saying=saying) for edit in some] == [[]] * len(some)
+    free = ranges | {"pod_range": "other", "pod_ipv4_cidr_block": "/16"}
+    assert project.up(pool(network_config=free)).of("a") == ["create", "delete"]

@@ -6,6 +6,7 @@ from enum import IntEnum, auto
 
 from ..catalog import diff
 from ..catalog.conditions import Sides
+from ..catalog.intents import Options
 from ..catalog.model import Outcome
 from ..common import paths
 from ..common.paths import Path
@@ -101,7 +102,9 @@ def declared(member: PlannedMember) -> dict[str, str]:
     by_effect = defaultdict(list)
     for planned in (one for one in member.children if one.facts.kind not in ("volume", "link")):
         for path, value in paths.leaves(with_wire_names(planned.facts, peek(dict(planned.child.inputs)))):
-            is_forced = planned.options.stamped(path) is Intent.REPLACE
+            # Where the intent is in_place, the state decides that, and the digest is of the program alone.
+            is_in_place = Options(planned.options.in_place).ignores(path)
+            is_forced = planned.options.stamped(path) is Intent.REPLACE and not is_in_place
             effect = Effect.REPLACE if is_forced else planned.facts.effect_at(path)
             is_only_started = path[0] in planned.facts.start and path not in planned.child.passed
             if effect not in _HARMLESS and not (planned.options.ignores(path) or is_only_started):

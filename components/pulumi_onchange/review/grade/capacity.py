@@ -134,12 +134,12 @@ class _Pool:
         before, after = sum(self._before.values()), None if self._after is None else sum(self._after.values())
         if self._before != self._now and self._going:
             yield f"It may have up to {counted(before, 'node')}, and can have {after} afterwards."
-            yield f"Up to {self._going} go, with their pods."
+            yield f"That deletes up to {self._going}, and evicts their pods."
         elif self._before == self._now or after is None or self.change.effect is Effect.ROLL:
             now = sum(self._now.values())
             kept = now if self._before != self._now and after is not None else after
             yield f"It has {counted(now, 'node')}{self._as_of}, and {_amount(kept)} afterwards."
-            yield from [f"That takes {self._going} away, with their pods."] if after is not None and self._going else ()
+            yield from [f"That deletes {self._going}, and evicts their pods."] if after is not None and self._going else ()
         if self.change.effect is Effect.ROLL:
             yield self._order_of_a_roll()
 
