@@ -100,6 +100,8 @@ class PoolRoll:
         host.hostname, host.variables = member.hostname or "", {**host.variables, **member.variables}
         rollout, context = cast(PoolRollout, pace.rollout), Context(pace.folder, pace.env)
         replacement = PoolReplacement(rollout, member.facts.nodes.label, context, host, member.old_pools)
+        # Only the state has them for sure, and the next update must drain whichever this roll leaves.
+        notes.write(self._stack, notes.OLD_POOLS, member.key, " ".join(member.old_pools))
         id, progress = json.loads(notes.read(self._stack, notes.DRAINING_POOL).get(member.name, "[null, {}]"))
         replacement.progress = DrainProgress(**progress if id == member.id else {})
         return replacement
