@@ -39,8 +39,11 @@ def advice(stack: Stack) -> Sequence[str] | None:
 
 
 def finish(stack: Stack, command: Sequence[str]) -> None:
-    """Runs it, and then what each failure says to run. Fails if that does not lead to an update that succeeds."""
-    for _ in range(_MOST_ADVICE):
+    """Runs it, and then what each failure says to run. Fails if that does not lead to an update that succeeds.
+
+    `onchange apply` must succeed at once.
+    """
+    for _ in range(0 if command == APPLY else _MOST_ADVICE):
         if not stack.attempt(*command).returncode:
             return
         advised = advice(stack)

@@ -41,7 +41,7 @@ def test_a_new_pool_in_error_never_takes_the_place_of_the_healthy_one(google_tri
             assert stack.attempt(*command).returncode or generation == "first", stack.output
             assert_only_it_has_nodes(trial, healthy)
 
-    stops.finish(stack, stops.RETRY)
+    stops.finish(stack, stops.APPLY)
     the_only_pool(trial, "second")
 
 
@@ -55,7 +55,7 @@ def test_nor_does_one_that_fails_after_pulumi_was_stopped(google_trial, google):
             stops.stop(trial, how, [NEW_POOL])
             stack.run(*recovery, fails=True)
             assert_only_it_has_nodes(trial, healthy)
-        stops.finish(stack, recovery)
+        stops.finish(stack, stops.APPLY)
         healthy = the_only_pool(trial, how)
 
 
