@@ -1,6 +1,6 @@
 import pytest
 
-from conformance.providers import aws, google, openstack
+from conformance.providers import aws, google, google_calls, openstack
 from conformance.providers.survey import survey
 
 
@@ -20,6 +20,13 @@ def aws_surveys():
 @pytest.fixture(scope="package")
 def google_surveys():
     return surveyed(google)
+
+
+@pytest.fixture(scope="package", params=["google_container_node_pool", "google_compute_instance"])
+def calls(request, google_surveys):
+    measured = google_calls.measure(request.param, google_surveys[request.param])
+    print(f"\n  {request.param}: {measured.summary()}")
+    return measured
 
 
 @pytest.fixture(scope="package")

@@ -64,8 +64,12 @@ _NODE_POOL = Samples(
         ),
         "workload_metadata_config.mode": ("GCE_METADATA", "GKE_METADATA"),
     },
-    # Otherwise `node_config` would vanish with the sandbox, and the provider keeps what it last held.
-    beside={"node_config.sandbox_config": {"node_config.machine_type": "n2-standard-2"}},
+    beside={
+        # Otherwise `node_config` would vanish with the sandbox, and the provider keeps what it last held.
+        "node_config.sandbox_config": {"node_config.machine_type": "n2-standard-2"},
+        # Under another strategy the provider plans an edit to these, and then refuses it.
+        "upgrade_settings.blue_green_settings": {"upgrade_settings.strategy": "BLUE_GREEN"},
+    },
 )
 
 _INSTANCE = Samples(

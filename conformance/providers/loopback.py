@@ -1,5 +1,6 @@
 """A server on this machine that stands in for every host, so that no provider can reach a cloud."""
 
+import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,7 +29,38 @@ def refusing_server(heard: Callable[[str], None] = lambda request: None) -> Iter
         def log_message(self, format: str, *args: object) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Refuser) as server:
+    with _serving(Refuser) as address:
+        yield address
+
+
+@contextmanager
+def accepting_server(answer: Callable[[str, str, str], object]) -> Iterator[str]:
+    """Yields `host:port`. The answer is asked with a request's method, path and body. As a proxy it opens nothing."""
+
+    class Accepter(BaseHTTPRequestHandler):
+        def accept(self) -> None:
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            data = json.dumps(answer(self.command, self.path, body)).encode()
+            self.send_response(HTTPStatus.OK)
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+
+        def do_CONNECT(self) -> None:
+            self.send_error(HTTPStatus.FORBIDDEN)
+
+        do_DELETE = do_GET = do_PATCH = do_POST = do_PUT = accept
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    with _serving(Accepter) as address:
+        yield address
+
+
+@contextmanager
+def _serving(handler: type[BaseHTTPRequestHandler]) -> Iterator[str]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"127.0.0.1:{server.server_port}"

@@ -1,9 +1,9 @@
-"""Starts a real Terraform provider and speaks to it as Pulumi's bridge does. Its cloud is a server that refuses all."""
+"""Starts a real Terraform provider and speaks to it as Pulumi's bridge does. Its cloud is a server on loopback."""
 
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -98,10 +98,16 @@ class Resource:
 
     def first_requests(self, prior: Values, program: Values) -> list[str]:
         """What an update asks of the cloud until it gives up. Only one may run at a time."""
+        self._apply(prior, program)
+        return list(self.plugin.requests)
+
+    def update(self, prior: Values, program: Values) -> None:
+        _check(self._apply(prior, program))
+
+    def _apply(self, prior: Values, program: Values) -> Any:
         change = self._change(prior, self.plan(prior, program).state, program)
         self.plugin.requests.clear()
-        self.plugin._call("ApplyResourceChange", change, "Applied")
-        return list(self.plugin.requests)
+        return self.plugin._call("ApplyResourceChange", change, "Applied")
 
     def _change(self, prior: Values | None, after: Values, program: Values) -> Any:
         before, asked, config = (_packed(self.block, values) for values in (prior, after, program))
@@ -119,10 +125,11 @@ def _check(answer: Any) -> Any:
 
 
 @contextmanager
-def running(provider: Provider) -> Iterator[Plugin]:
+def running(provider: Provider, server: AbstractContextManager[str] | None = None) -> Iterator[Plugin]:
+    """The server gives its `host:port`. By default it is one that refuses all."""
     program = provider.program()
     requests: list[str] = []
-    with tempfile.TemporaryDirectory() as home, refusing_server(requests.append) as cloud:
+    with tempfile.TemporaryDirectory() as home, server or refusing_server(requests.append) as cloud:
         environment = _environment(home, cloud)
         with subprocess.Popen([program], env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
             try:

@@ -81,9 +81,12 @@ class Survey:
         }
 
     def foreseen(self, trial: Trial, path: Path = (), edit: Edit = Edit.SCENARIO) -> Plan:
+        return _plan(self.outcomes(trial, path, edit))
+
+    def outcomes(self, trial: Trial, path: Path, edit: Edit) -> list[Outcome]:
         old, new = self.names.inputs(trial.before), self.names.inputs(trial.after)
         sides = Sides(old, new, old)
-        return _plan(self.facts.outcome(*change, sides) for change in _changes(old, new, path, edit))
+        return [self.facts.outcome(*change, sides) for change in _changes(old, new, path, edit)]
 
     def summary(self) -> str:
         plans = sum(map(len, (*self.witnessed.values(), *self.blocks.values()))) + len(self.evidence.scenarios)
