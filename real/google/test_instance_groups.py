@@ -66,6 +66,16 @@ def test_each_instance_is_back_in_its_group_before_the_next_leaves(google_trial,
     assert [line for line in (stack.folder / "checked").read_text().splitlines() if " none " not in line] == told
     assert {call.verb for call in deploy(**edit, labels={"team": "a"})} == {"setLabels"}
 
+    stack.write(*program(**edit | {"machine_type": "e2-standard-4"}))
+    stack.pulumi("preview", "--target=**::plain-0", "--target-dependents", fails=True)
+    assert "plain-0 would restart without leaving its load balancer" in stack.output
+    assert of("plain", trial.up("--target=**::plain-0-restart", "--target-dependents")) == in_turn(
+        "plain", RESTARTED, "0"
+    )
+    with google.failing("addInstances", "web-a"):
+        trial.up(fails=True)
+    assert of("plain", trial.up()) == [("plain-1", "addInstances"), *in_turn("plain", RESTARTED, "2")]
+
     stack.write(*program(**edit | {"machine_type": "e2-small"}))
     with google.failing("setMachineType", "*-1"):
         trial.up(fails=True)

@@ -27,10 +27,11 @@ def cluster(tmp_path, google, google_stack):
 
 @pytest.fixture
 def pool(google_trial, cluster):
-    def declared(machine_type, intent="replace", **rollout):
+    def declared(machine_type, intent="replace", name=None, **rollout):
         reach = {"kubeconfig": str(cluster.kubeconfig), "context": control_plane.CONTEXT}
         return google_trial.pool(
             "web",
+            name=name,
             autoscaling={"min_node_count": 1, "max_node_count": 5},
             node_config={"machine_type": machine_type},
             on_change={"machine": intent},
@@ -130,7 +131,14 @@ def test_whatever_stops_a_replacement_the_old_pool_stays_in_service(google_trial
                 until("Pulumi has had the Ctrl-C", lambda: "^C received" in (stack.folder / "running.log").read_text())
         assert_untouched()
 
+    # The program cannot tell that the engine will pass over the pool.
     cluster.set_budget("shop", 3)
+    stack.write(pool("e2-standard-4"), "pulumi.Stash('other', input=1)")
+    assert trial.up("--target=**::other") == []
+    until("the old pool is uncordoned", lambda: cluster.cordoned() == [by_an_admin])
+    cluster.deploy("back", replicas=2, affinity=_preferring(old))
+    assert (cluster.ready_pods("back"), condition(stack)) == ({old: 2}, "failed")
+
     before = len(google.calls)
     stack.run("onchange", "apply", "--yes", "--no-gate")
     assert [(call.verb, call.name) for call in google.calls[before:]] == [("delete", old)]
@@ -160,15 +168,33 @@ def test_pods_with_nowhere_to_go_and_a_failed_check_keep_the_old_pool(google_tri
     assert (len(names(trial)), cluster.cordoned()) == (3, [])
 
     # The state now hides both earlier pools from the program, and pods are back on them.
-    cluster.cordon(third := cluster.node_names(names(trial)[2])[0])
-    cluster.deploy("back", replicas=2, nodeSelector={}, affinity=_preferring(second))
+    cluster.deploy("back", replicas=2, affinity=_preferring(second))
     assert cluster.ready_pods("back") == {second: 2}
-    cluster.call("PATCH", f"api/v1/nodes/{third}", {"spec": {"unschedulable": False}})
     (stack.folder / "unhealthy").unlink()
     stack.write(pool("e2-small"))
     assert [call.verb for call in trial.up()] == ["delete", "delete"]
     [last] = names(trial)
     assert (cluster.ready_pods("back"), cluster.fewest_ready["shop"]) == ({last: 2}, 3)
+
+
+def test_a_retry_and_an_old_name_put_back_both_look_after_the_pods(google_trial, cluster, pool):
+    trial, stack = google_trial, google_trial.stack
+    stack.write(pool("e2-small"))
+    trial.up()
+    [old] = names(trial)
+    cluster.deploy("shop", replicas=3)
+
+    cluster.new_pods_get_ready = False
+    stack.write(pool("e2-small", name="blue", timeout_seconds=15))
+    for _ in ("a try", "a retry"):
+        trial.up(fails=True)
+        assert "the pods default/shop-" in stack.output
+    assert (names(trial), condition(stack)) == ([old], "failed")
+
+    cluster.new_pods_get_ready = True
+    stack.write(pool("e2-small"))
+    assert [(call.verb, call.name[:4]) for call in trial.up()] == [("delete", "blue")]
+    assert (cluster.ready_pods("shop"), condition(stack)) == ({old: 3}, "ok")
 
 
 def _preferring(pool):

@@ -117,20 +117,28 @@ def test_a_pool_that_has_grown_is_replaced_by_one_as_large_even_after_a_failure(
 
 def test_a_pool_keeps_its_size_under_a_new_name_and_when_it_was_resized_by_hand(project):
     limits = {"min_node_count": 1, "max_node_count": 30}
-    project.up(pool("a", name="old", autoscaling=limits), pool("b", initial_node_count=1), pool("c", node_count=2))
-    for name in set(project.resources()) & {"b", "c"} | {one for one in project.resources() if one.startswith("old")}:
+    zonal = {"location": "europe-west4-a", "autoscaling": limits}
+    spread = pool("d", node_locations=["europe-west4-a", "europe-west4-b"], **zonal)
+    project.up(
+        pool("a", name="old", autoscaling=limits), pool("b", initial_node_count=1), pool("c", node_count=2), spread
+    )
+    for name in ("b", "c", "d", *(one for one in project.resources() if one.startswith("old"))):
         project.cloud.drift(name, "nodeCount", 7)
     edit = {"max_pods_per_node": 32}
     project.deploy(
         pool("a", name="new", autoscaling=limits),
         pool("b", initial_node_count=1, **edit),
         pool("c", node_count=2, **edit),
+        pool("d", **zonal, **edit),
     )
+    [note] = (change["notes"][0] for change in project.report["changes"] if change["name"] == "d")
+    assert note.startswith("It has 14 nodes, and the new pool starts with 14.")
     pools = (one for one in project.resources().values() if one["type"] == POOL.token)
     assert {one["outputs"]["name"].partition("-")[0]: one["outputs"]["nodeCount"] for one in pools} == {
         "new": 7,
         "b": 7,
         "c": 2,
+        "d": 14,
     }
 
 

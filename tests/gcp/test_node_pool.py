@@ -55,7 +55,7 @@ def test_a_new_pool_starts_with_its_total_minimum_spread_over_its_zones(declare,
     ],
 )
 def test_a_successor_has_room_for_the_pods_of_each_zone(old, limits, zones, declared, start):
-    assert pool_size.of_a_successor(old, limits, zones, declared) == start
+    assert pool_size.of_a_successor(old, list(old), limits, zones, declared) == start
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,9 @@ def tainted(*effects):
 
 def graded(old, new, live=None):
     step = update("a", BASE | old, BASE | old | new, POOL, parent=OURS, state={"nodeCount": old.get("nodeCount", 10)})
-    report = review(preview(step, warnings={OURS: node_counts.line(live)} if live else None), Effect.RESTART)
+    report = review(
+        preview(step, warnings={OURS: node_counts.line(node_counts.Counts(live, 3))} if live else None), Effect.RESTART
+    )
     [change] = report.changes
     return " ".join(change.notes), bool(report.gated)
 

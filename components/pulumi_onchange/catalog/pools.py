@@ -31,6 +31,15 @@ class NodeGroups(Entry):
 
 
 @dataclass(frozen=True)
+class Cluster(Entry):
+    function: str
+    arguments: Mapping[str, str]
+    """For each, the pool's input that gives it."""
+    pools: str
+    """In the answer. That has the cluster's zones where a pool has its own."""
+
+
+@dataclass(frozen=True)
 class Upgrades(Entry):
     """The paths of the settings by which the cloud recreates nodes."""
 
@@ -48,7 +57,10 @@ class Nodes(Entry):
     label: str
     """The Kubernetes label that has the name of a node's pool."""
     groups: NodeGroups
+    cluster: Cluster
     upgrades: Upgrades
+    abandoned_if: Mapping[str, str]
+    """The values in its state with which the provider leaves it in the cloud, where it would delete it."""
     zones_of_a_region: int
     """How many a regional pool has, unless it or its cluster says otherwise."""
     # The rest are paths. Counts are of the nodes in each zone.
@@ -65,9 +77,16 @@ class Nodes(Entry):
             return [f"zone {at + 1}" if paths.is_unknown(zone) else str(zone) for at, zone in enumerate(named)]
         if links := self.groups.links(pool):
             return list(dict.fromkeys(self.groups.arguments(link)["zone"] for link in links))
-        location = str(pool.get(self.location))
-        is_zonal = location.count("-") > 1 and not paths.is_unknown(location)
-        return [location] if is_zonal else [f"zone {at + 1}" for at in range(self.zones_of_a_region)]
+        return self._own_zone(pool) or [f"zone {at + 1}" for at in range(self.zones_of_a_region)]
+
+    def cluster_zones(self, cluster: Mapping[str, object]) -> Sequence[str]:
+        """A zonal cluster lists only the zones beside its own."""
+        named = (str(zone) for _, zone in paths.leaves(cluster.get(self.zones)) if zone)
+        return list(dict.fromkeys([*self._own_zone(cluster), *named]))
+
+    def _own_zone(self, placed: Mapping[str, object]) -> list[str]:
+        location = str(placed.get(self.location))
+        return [location] if location.count("-") > 1 and not paths.is_unknown(location) else []
 
     def stored_counts(self, state: Mapping[str, object]) -> dict[str, int]:
         """By zone. A state has only their mean, as of the last update or refresh."""

@@ -287,7 +287,7 @@ class Declaration(Generic[Args]):
             requests.answer(requests.PACE, asdict(await strategy.pace(members)))
         await shared.checked()
         if self.catalog[plan.machine_type].nodes:
-            await context.node_counts
+            await context.pools_before
         for warning in dict.fromkeys(refusals.warnings(plan)):
             pulumi.log.warn(warning, self.component)
 

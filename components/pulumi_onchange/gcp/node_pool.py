@@ -16,7 +16,7 @@ from ..component.base import Component
 from ..component.definition import ComponentDefinition
 from ..component.shapes import Hint, members_of
 from ..plan.layout import Child, Layout, Member, Site, provenance_of_one
-from ..plan.lazy import NodeCounts, derive, peek, reshape
+from ..plan.lazy import DefaultZones, NodeCounts, derive, peek, reshape
 from ..runtime import sdks
 from . import pool_refusals, pool_size
 from .node_pool_args import CHECKS, GkeNodePoolArgs
@@ -32,7 +32,9 @@ def _layout(site: Site, args: GkeNodePoolArgs) -> Layout:
     import_id, start = args.get("existing"), args.get("name") or args.get("name_prefix")
     former_names = rf"{re.sub('-+', '-', start).rstrip('-')}(-[0-9a-f]{{4}})?" if start else ""
     pool = Child(POOL, _stem(site.name, args), _inputs(args), import_id, former_names=former_names)
-    pool = replace(pool, inherited=_inherited(pool.inputs))
+    pool = replace(
+        pool, inherited=_inherited(pool.inputs), other_names=f"{re.escape(site.name)}|.*-{_suffix(site.name)}"
+    )
     is_pinned = paths.children(peek(args.get("management"))).get("auto_upgrade") is False
     return Layout(
         [Member(site.name, [pool], hostname=pool.output("name"))],
@@ -48,7 +50,11 @@ def _stem(name: str, args: GkeNodePoolArgs) -> str:
     valid = re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "-", wanted.lower())) or "pool"
     if valid == name and len(name) <= _LONGEST_STEM:
         return name
-    return f"{valid[: _LONGEST_STEM - 5].rstrip('-')}-{hashlib.sha256(name.encode()).hexdigest()[:4]}"
+    return f"{valid[: _LONGEST_STEM - 5].rstrip('-')}-{_suffix(name)}"
+
+
+def _suffix(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:4]
 
 
 def _inputs(args: GkeNodePoolArgs) -> dict[str, object]:
@@ -71,7 +77,7 @@ def _inherited(inputs: Mapping[str, object]) -> dict[str, object]:
     if "node_count" in inputs:
         return {}
     given = (inputs.get(key) for key in ("autoscaling", "node_locations", "initial_node_count"))
-    return {"initial_node_count": derive(pool_size.of_a_successor, NodeCounts(), *given)}
+    return {"initial_node_count": derive(pool_size.of_a_successor, NodeCounts(), DefaultZones(), *given)}
 
 
 def _with_legacy_endpoints_off(config: dict[str, object]) -> dict[str, object]:

@@ -17,7 +17,7 @@ def problems(args: GkeNodePoolArgs, plan: Plan) -> Iterator[Problem]:
     pool = member.machine
     if pool.deployed and not expected.is_about_to_be_replaced(member):
         return
-    for old in pools.predecessors(plan.prior, member.member.key, pool.child.type, pool.deployed):
+    for old in pools.predecessors(plan.prior, member.member.key, pool.child, pool.deployed):
         yield from _same_pod_range(pool.child.inputs, old.state)
         yield from _other_cluster(pool.child.inputs, old.state) if "rollout" in args else ()
 

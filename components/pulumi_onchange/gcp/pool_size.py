@@ -15,7 +15,11 @@ def of_a_first_pool(nodes: Nodes, limits: Limits, location: str, zones: Sequence
 
 
 def of_a_successor(
-    old: Mapping[str, int], limits: Limits | None, zones: Sequence[str] | None, declared: int | None
+    old: Mapping[str, int],
+    default_zones: Sequence[str],
+    limits: Limits | None,
+    own_zones: Sequence[str] | None,
+    declared: int | None,
 ) -> int | None:
     """No zone gets fewer nodes than it had, nor the pool as a whole, unless the new limits say so.
 
@@ -23,8 +27,9 @@ def of_a_successor(
     """
     if not old:
         return declared
-    limits, count = limits or {}, len(zones or old)
-    in_zones_that_stay = [size for zone, size in old.items() if not zones or zone in zones]
+    limits, zones = limits or {}, own_zones or default_zones
+    count = len(zones)
+    in_zones_that_stay = [size for zone, size in old.items() if zone in zones]
     wanted = max([*in_zones_that_stay, math.ceil(sum(old.values()) / count)])
     if most := limits.get("max_node_count"):
         wanted = min(wanted, most)

@@ -13,7 +13,8 @@ from typing import Any
 from ..catalog import Catalog
 from ..catalog.model import ResourceType
 from ..common import notes, paths, urns
-from ..common.notes import CHANGING, DRAINED, DRAINING_POOL, READY_POOL, RESTARTING, ROLLING
+from ..common.notes import CHANGING, DRAINED, DRAINING_POOL, READY_POOL, RESTARTING, ROLLING, UNREADY_PODS
+from ..plan import pools
 from ..plan.prior import record, status
 from ..plan.prior.status import MemberStatus, StoredMember
 from ..pulumi_io import SECRET, Resource, State, values
@@ -105,6 +106,8 @@ class Member:
     old_pools: Sequence[str] = ()
     """The names of the pools that its pool replaces, and that are not deleted yet."""
     was_found_ready: bool = False
+    unready_pods: str = ""
+    """As the drain of those has noted them."""
     is_restarting: bool = False
     """Whether an update set out to restart its machine, and was not seen to finish."""
 
@@ -254,10 +257,12 @@ def _noted(state: State, topic: str, is_live: bool) -> dict[str, str]:
 
 
 def _note_old_pools(state: State, members: Sequence[Member], is_live: bool) -> None:
-    ready, draining = _noted(state, READY_POOL, is_live), _noted(state, DRAINING_POOL, is_live)
+    ready, draining, unready = (_noted(state, one, is_live) for one in (READY_POOL, DRAINING_POOL, UNREADY_PODS))
     condemned = [one for one in state.resources if one.condemned]
     for member in (one for one in members if one.machine and one.facts.nodes):
-        member.old_pools = [one.id.rpartition("/")[2] for one in condemned if one.urn == member.urn]
+        own = member.component.machines
+        old = [*own[1:], *(one for one in condemned if any(one.urn == pool.urn for pool in own))]
+        member.old_pools, member.unready_pods = [pools.name_in(one.id) for one in old], unready.get(member.key, "")
         member.was_found_ready = ready.get(member.key) == member.id
         member.is_rolling |= bool(member.old_pools) and member.name in draining
 
@@ -273,6 +278,9 @@ def _facts_of(children: Sequence[Resource], catalog: Catalog) -> dict[str, Resou
 
 def _present(component: Component) -> Iterator[Member]:
     for machine in component.machines:
+        # A new `name` gives a pool a successor with another URN. The state has the latest first.
+        if component.facts[machine.type].nodes and machine is not component.machines[0]:
+            continue
         name = machine.name
         key = _key(component, name, component.facts[machine.type])
         yield Member(component, key, name, machine, component.parts_of(machine))

@@ -61,6 +61,8 @@ class Child:
     """The place of its id in its member's entry of `existing`."""
     former_names: str = ""
     """For a child that Pulumi names: a pattern for the resource names that it has under other components."""
+    other_names: str = ""
+    """For a pool: a pattern for the resource names that it could have in this same component."""
     first_name: str = ""
     """Its name in the update that makes it, where a preview of that update may not know what `name` is made from."""
     inherited: Mapping[str, object] = field(default_factory=dict)

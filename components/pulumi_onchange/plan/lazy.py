@@ -46,6 +46,11 @@ class NodeCounts(Lazy):
     """By zone, the nodes that the component's pool has in the cloud before the update."""
 
 
+@dataclass(frozen=True)
+class DefaultZones(Lazy):
+    """Those that its cluster gives to a pool which names none."""
+
+
 @dataclass(frozen=True, eq=False)
 class Derived(Lazy):
     function: Callable[..., object]

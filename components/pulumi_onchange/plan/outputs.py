@@ -31,7 +31,7 @@ def unknown_in_a_preview(member: PlannedMember, is_rolling: bool) -> tuple[str, 
 
     `onchange roll` saves no plan, and reads from `targets` what each deferred change would do.
     """
-    of_a_pool = ("node_groups", "old_pools") if member.machine.facts.nodes else ()
+    of_a_pool = ("old_pools",) if member.machine.facts.nodes else ()
     return (*_KNOWN_AFTER_THE_UPDATE, *of_a_pool, *(() if is_rolling else ("targets",)))
 
 
@@ -63,13 +63,7 @@ def of_member(member: PlannedMember, states: States, prior: PriorComponent) -> d
         assumed=assumed or None,
         sets=list(_shared_keys_of_ours(member, states, prior)) or None,
         is_retained=member.machine.child.retain or None,
-        node_groups=_node_groups(member, states) or None,
     )
-
-
-def _node_groups(member: PlannedMember, states: States) -> list[str]:
-    nodes, state = member.machine.facts.nodes, states.get(member.machine.child.key)
-    return nodes.groups.links(state.values) if nodes and state and not member.has_secrets else []
 
 
 def _children(member: PlannedMember) -> dict[str, list[str]]:

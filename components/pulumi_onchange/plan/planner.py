@@ -179,7 +179,7 @@ class _Planner:
 
     def _child(self, member: Member, machine: Child, child: Child, origin: Origin | None) -> Planned:
         facts, deployed = self._catalog[child.type], self._prior.children.get(child.key)
-        if child.inherited and pools.predecessors(self._prior, member.key, child.type, deployed):
+        if child.inherited and pools.predecessors(self._prior, member.key, child, deployed):
             child = replace(child, inputs={**child.inputs, **child.inherited})
         if child.first_name and not deployed:
             child = replace(child, name=child.first_name)

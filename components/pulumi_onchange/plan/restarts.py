@@ -1,18 +1,22 @@
 """Takes a machine out of its load balancer for a restart, as the engine does by itself for a replacement.
 
 The engine deletes a link ahead of time only if it depends on something that is replaced old first. So the link also
-depends on a value in the state, which changes whenever the machine is about to restart.
+depends on a value in the state, which changes whenever the machine is about to restart. That value has two words:
+
+- A digest of the inputs that restart the machine. The cloud may spell those otherwise, or keep one that was dropped.
+- A count of the restarts for watched inputs. Those can be compared with the state, and an intent can hold them back.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..common import paths
+from ..common.paths import Path
 from ..common.words import Effect
-from . import expected, stopped
+from . import expected
 from .inputs import with_wire_names
-from .lazy import Given, derive, sources
+from .lazy import Given, derive, peek, sources
 from .planner import Plan, Planned, PlannedMember
-from .prior.record import MemberRecord
 from .watches import digest
 
 TYPE = "pulumi:index:Stash"
@@ -20,47 +24,41 @@ INPUT = "input"
 
 
 def marked(plan: Plan) -> Plan:
-    if not any(planned.child.type == TYPE for member in plan.members[:1] for planned in member.children):
-        return plan
-    return replace(plan, members=[_member(one, plan.prior.of_member(one.member.key)) for one in plan.members])
+    return replace(plan, members=list(map(_member, plan.members)))
 
 
-def _member(member: PlannedMember, recorded: MemberRecord) -> PlannedMember:
-    is_restarted = _is_restarted(member, recorded)
+def marker_of(member: PlannedMember) -> Planned | None:
+    return next((planned for planned in member.children if planned.child.type == TYPE), None)
 
-    def with_its_value(planned: Planned) -> Planned:
-        last = planned.deployed.state.at((INPUT,)) if planned.deployed else None
-        value = digest(f"after {last}") if is_restarted or not last else last
-        # It is known only once the Outputs that could restart the machine are.
-        inputs = {INPUT: derive(lambda *_: value, *_outputs_that_restart(member.machine))}
-        return replace(planned, child=replace(planned.child, inputs=inputs))
 
-    children = [with_its_value(one) if one.child.type == TYPE else one for one in member.children]
+def restarting_paths(machine: Planned) -> list[Path]:
+    """The inputs that differ from its state, and would restart it."""
+    return [path for path, outcome in expected.changes(machine) if outcome.effect is Effect.RESTART]
+
+
+def _member(member: PlannedMember) -> PlannedMember:
+    if not (marker := marker_of(member)):
+        return member
+    machine, last = member.machine, str(marker.deployed.state.at((INPUT,))) if marker.deployed else ""
+    watched, inputs = {watch.path for watch in machine.watches}, dict(_restarting_inputs(machine))
+    # By their values, since a block may be given as one Output at one time and as a dict at another.
+    plain = (one for at in inputs for one in paths.leaves(with_wire_names(machine.facts, peek(inputs[at]), at), at))
+    declared = digest(sorted(f"{paths.show(path)}={value}" for path, value in plain if path not in watched))
+    count = int(last.partition(" ")[2] or 0) + bool(watched.intersection(restarting_paths(machine)))
+    value = f"{declared} {count}"
+    # It is known only once the Outputs that could restart the machine are.
+    given = (source for source in sources(list(inputs.values())) if isinstance(source, Given))
+    changed = replace(marker, child=replace(marker.child, inputs={INPUT: derive(lambda *_: value, *given)}))
+    is_restarted = last not in ("", value) and not expected.is_about_to_be_replaced(member)
+    children = [changed if one is marker else one for one in member.children]
     return replace(member, children=children, leaves_to_restart=is_restarted)
 
 
-def _is_restarted(member: PlannedMember, recorded: MemberRecord) -> bool:
-    machine = member.machine
-    if not machine.deployed or expected.is_about_to_be_replaced(member):
-        return False
-    is_edited = bool(recorded.declared) and recorded.declared.get(Effect.RESTART) != expected.declared(member).get(
-        Effect.RESTART
-    )
-    if stopped.restarts(machine):
-        # The cloud may only spell a value otherwise, so the program or the machine must have changed too.
-        return is_edited or member.stored.has_changed or not recorded.declared or bool(machine.options.released)
-    # The state does not show an input that the program has dropped. A roll changes what counts as declared, though.
-    held = {*machine.options.ignore, *machine.options.released}.difference(machine.facts.start)
-    ignored = map(paths.parse, held)
-    return is_edited and not any(machine.facts.effect_at(path) is Effect.RESTART for path in ignored)
-
-
-def _outputs_that_restart(machine: Planned) -> list[Given]:
-    return [
-        source
-        for path, leaf in paths.leaves(with_wire_names(machine.facts, dict(machine.child.inputs)))
-        if any(field.effect is Effect.RESTART for field in machine.facts.fields_at(path))
-        and not machine.options.ignores(path)
-        for source in sources(leaf)
-        if isinstance(source, Given)
-    ]
+def _restarting_inputs(machine: Planned) -> Iterator[tuple[Path, object]]:
+    facts, watched = machine.facts, {watch.path for watch in machine.watches}
+    for path, leaf in paths.leaves(with_wire_names(facts, dict(machine.child.inputs))):
+        is_held_back = path in watched and machine.options.ignores(path)
+        is_only_started = path[0] in facts.start and path not in machine.child.passed
+        restarts = any(field.effect is Effect.RESTART for field in facts.fields_at(path))
+        if restarts and leaf is not None and not (is_held_back or is_only_started):
+            yield path, leaf

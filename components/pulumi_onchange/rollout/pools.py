@@ -2,18 +2,18 @@
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..common.problems import listed
 from ..common.words import Effect
 from .args import TIMEOUT_SECONDS, PoolRollout
 from .drivers import Commands, DrainDriver, Health, Host
-from .kubectl import Kubectl, KubectlError, Node, Pod
+from .kubectl import Kubectl, KubectlError, Node
 from .members import FIRST_PAUSE, LONGEST_PAUSE
 from .processes import Context, RolloutError, Undo
+from .unready_pods import UnreadyPods
 
 Obstacle = Callable[[], Awaitable[str | None]]
 """Says what is still wrong, if anything is."""
@@ -21,16 +21,6 @@ Obstacle = Callable[[], Awaitable[str | None]]
 
 class StillBusy(Exception):
     """The time that a roll has for the pool is up. The old pool stays cordoned."""
-
-
-@dataclass
-class DrainProgress:
-    """What a roll keeps between its runs."""
-
-    unready: dict[str, int] = field(default_factory=dict)
-    """For each controller that had a pod on the old pool, how many of its pods were not ready before the drain."""
-    soak_began: float | None = None
-    """In seconds since the epoch."""
 
 
 @dataclass(frozen=True)
@@ -60,18 +50,22 @@ class PoolReplacement:
     """The host's name is that of the new pool."""
 
     def __init__(
-        self, rollout: PoolRollout, pool_label: str, context: Context, host: Host, old_pools: Collection[str]
+        self,
+        rollout: PoolRollout,
+        pool_label: str,
+        context: Context,
+        host: Host,
+        old_pools: Collection[str],
+        unready: UnreadyPods,
     ) -> None:
-        self._host, self._old_pools = host, old_pools
+        self._host, self._old_pools, self._unready = host, old_pools, unready
         self._kubectl = Kubectl(rollout.get("kubernetes", {}), pool_label, context, host)
         self._commands = Commands((), rollout.get("ready", ()), context)
         self._timeout = rollout.get("timeout_seconds", TIMEOUT_SECONDS)
         self._soak = rollout.get("soak_seconds", 0)
         self._undo: Undo | None = None
-        self.progress = DrainProgress()
-
-    async def has_old_nodes(self) -> bool:
-        return bool(await self._kubectl.nodes(self._old_pools))
+        self.soak_began: float | None = None
+        """In seconds since the epoch. A roll keeps it between its runs."""
 
     async def check(self, old_size: int = 0) -> None:
         """Finds what would stop the drain, and changes nothing. `old_size` is the cloud's count of the old nodes."""
@@ -94,7 +88,7 @@ class PoolReplacement:
 
         async def obstacle() -> str | None:
             ready = sum(map(_takes_pods, await self._kubectl.nodes([self._host.hostname])))
-            wanted = await size() or int(await self.has_old_nodes())
+            wanted = await size() or int(bool(await self._kubectl.nodes(self._old_pools)))
             return f"{ready} of the {wanted} nodes of {self._host.hostname} were Ready" if ready < wanted else None
 
         await self._until(f"waits for the nodes of {self._host.hostname} to be Ready", obstacle)
@@ -104,8 +98,8 @@ class PoolReplacement:
         self._undo = self._undo or self._kubectl.uncordoning(self._old_pools)
         had_nodes = await self._empty(min(busy_after, until - time.time()))
         await self._check_the_workloads()
-        self.progress.soak_began = self.progress.soak_began or time.time()
-        if had_nodes and (left := self.progress.soak_began + self._soak - time.time()) > 0:
+        self.soak_began = self.soak_began or time.time()
+        if had_nodes and (left := self.soak_began + self._soak - time.time()) > 0:
             self._host.say(f"soaks for {self._soak:g} seconds")
             if left > min(busy_after, until - time.time()):
                 raise StillBusy
@@ -138,7 +132,7 @@ class PoolReplacement:
         async def obstacle() -> str | None:
             while nodes := [one for one in await self._kubectl.nodes(self._old_pools) if one.name not in drained]:
                 await self._kubectl.cordon(nodes)
-                self._note_the_workloads(nodes, await self._kubectl.pods())
+                await self._unready.count_before_draining({node.name for node in nodes}, await self._kubectl.pods())
                 await self._kubectl.drain(nodes)
                 drained.update(node.name for node in nodes)
             return None
@@ -151,20 +145,12 @@ class PoolReplacement:
             raise StillBusy from None
         return bool(drained)
 
-    def _note_the_workloads(self, nodes: Sequence[Node], pods: Sequence[Pod]) -> None:
-        names, unready = {node.name for node in nodes}, Counter(pod.controller for pod in pods if not pod.is_ready)
-        for pod in pods:
-            if pod.controller and pod.is_ready and pod.node in names:
-                self.progress.unready.setdefault(pod.controller, unready[pod.controller])
-
     async def _check_the_workloads(self) -> None:
         """Nothing holds back the eviction of a pod that has no disruption budget, even if it has nowhere to go."""
 
         async def pods() -> str | None:
-            before = self.progress.unready
-            unready = [pod for pod in await self._kubectl.pods() if pod.controller in before and not pod.is_ready]
-            counts = Counter(pod.controller for pod in unready)
-            names = [pod.name for pod in unready if counts[pod.controller] > before[pod.controller]]
+            new_nodes = {node.name for node in await self._kubectl.nodes([self._host.hostname])}
+            names = self._unready.since(new_nodes, await self._kubectl.pods())
             return f"the pods {listed(names)} were not Ready" if names else None
 
         async def command() -> str | None:

@@ -13,7 +13,7 @@ from ..common import paths, requests
 from ..common.problems import Problem, Refusal
 from ..plan import needs
 from ..plan.expected import Outputs
-from ..plan.lazy import ChildKey, Lazy, Lookup, NodeCounts, OutputOf
+from ..plan.lazy import ChildKey, DefaultZones, Lazy, Lookup, NodeCounts, OutputOf
 from ..plan.planner import Plan, PlannedMember
 from ..plan.resolved_intents import Roll
 from ..runtime.errors import ArgumentError
@@ -64,16 +64,20 @@ class RegistrationContext:
     def _output_of(self, lazy: Lazy) -> pulumi.Output[Any]:
         if isinstance(lazy, OutputOf):
             return cast(pulumi.Output[Any], getattr(self.resources[lazy.child], paths.snake(lazy.name)))
-        if isinstance(lazy, NodeCounts):
-            return pulumi.Output.from_input(self.node_counts)
+        if isinstance(lazy, NodeCounts | DefaultZones):
+            return pulumi.Output.from_input(quietly(self._of_the_pool(lazy)))
         return pulumi.Output.from_input(quietly(self._input_for(cast(Lookup, lazy))))
 
     @cached_property
-    def node_counts(self) -> asyncio.Future[dict[str, int]]:
-        async def count() -> dict[str, int]:
+    def pools_before(self) -> asyncio.Future[node_counts.Before]:
+        async def count() -> node_counts.Before:
             return await node_counts.before_the_update(self.component, await self.settled(), self.roll)
 
         return quietly(count())
+
+    async def _of_the_pool(self, lazy: NodeCounts | DefaultZones) -> object:
+        before = await self.pools_before
+        return dict(before.counts) if isinstance(lazy, NodeCounts) else list(before.default_zones)
 
     async def _input_for(self, lookup: Lookup) -> object:
         id = await self.id_of(lookup)

@@ -4,7 +4,7 @@ The engine deletes nothing that has left until the program has ended well, so a 
 """
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -39,8 +39,6 @@ class EndOfProgram:
         """By the deployed component that each is the layout of."""
         self.dropped: list[str] = []
         """Changes that the provider did not send. Failing at once would stop other members in mid-replacement."""
-        self.before_deletions: list[Callable[[], None]] = []
-        """Run once nothing can stop the engine from deleting what has left the program or been replaced."""
 
     def refusals(self, stack: Stack) -> Iterator[str]:
         kept = claims.current().urns
@@ -115,8 +113,6 @@ def _judge() -> None:
             raise pulumi.RunError("\n".join(refusals))
         if not pulumi.runtime.is_dry_run():
             sdk_internals.wait(progress.finish())
-        for action in current().before_deletions:
-            action()
         staying = (one.parts.name for one in current().leaving(stack) if not would_be_deleted(_facts(one), stack, one))
         if names := listed(sorted(staying)):
             pulumi.log.info(f"These volumes leave the stack, and stay in the cloud with their data: {names}.")

@@ -45,6 +45,16 @@ async def left_stopped(component: pulumi.Resource, members: Sequence[PlannedMemb
     return {member.member.key for member in compress(members, answers)}
 
 
+async def is_unlinked(component: pulumi.Resource, member: PlannedMember) -> bool:
+    """Whether it is out of its load balancer, which a program cannot see in the state. False if in doubt."""
+    for link in member.children:
+        if link.deployed and link.facts.takes_existing and (finder := link.facts.find_lost):
+            with suppress(lookups.LookupFailed):
+                if not await lookups.ask(component, link.facts, finder, link.deployed.state.values):
+                    return True
+    return False
+
+
 async def is_gone(component: pulumi.Resource, machine: Planned) -> bool:
     """The state shows one that a stopped replacement has deleted as if it were there. False if in doubt."""
     finder = machine.facts.reread or machine.facts.find_lost

@@ -11,7 +11,7 @@ import pulumi
 
 from ..common import paths
 from ..common.problems import Problem
-from ..plan import failed_updates
+from ..plan import failed_updates, restarts
 from ..plan.inputs import plain_at
 from ..plan.lazy import ChildKey, Lazy, peek, present
 from ..plan.pending import States
@@ -245,6 +245,7 @@ class RegisteredMember:
     async def links_follow_the_machine(self) -> None:
         """The engine deletes an attachment with its machine. One not targeted is remade for the old machine."""
         machine = self.first.machine
+        await self._refuse_a_restart_without_its_marker()
         if not machine.deployed or await self.resources[machine.child.key].id.is_known():
             return
         for planned in self.first.children:
@@ -254,6 +255,19 @@ class RegisteredMember:
                         f"{machine.child.name} would be replaced without its {planned.facts.noun} "
                         f"{planned.child.name}, which is not targeted. Add --target-dependents, or use `onchange roll`."
                     )
+
+    async def _refuse_a_restart_without_its_marker(self) -> None:
+        member = await self.settled()
+        machine, marker = member.machine, restarts.marker_of(member)
+        if not (member.leaves_to_restart and marker and marker.deployed and machine.deployed):
+            return
+        before, now = machine.deployed.state, await self.state(machine.child.key)
+        is_restarted = now and any(now.at(path) != before.at(path) for path in restarts.restarting_paths(machine))
+        if is_restarted and await self.resources[marker.child.key].id.is_known():
+            raise pulumi.RunError(
+                f"{machine.child.name} would restart without leaving its load balancer. Add these flags: "
+                f"--target {shlex.quote(marker.deployed.urn)} --target-dependents"
+            )
 
     @cached_property
     def failure(self) -> asyncio.Future[str | None]:

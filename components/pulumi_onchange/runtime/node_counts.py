@@ -1,51 +1,68 @@
-"""Asks the cloud how many nodes a pool has. The state has only what the last update or refresh saw."""
+"""Asks the cloud about a pool and its cluster. The state has only what the last update or refresh saw."""
 
 import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import pulumi
 
 from ..catalog.model import ResourceType
-from ..common import node_counts
+from ..common import node_counts, paths
 from ..plan import expected, pools
-from ..plan.planner import Plan
+from ..plan.inputs import plain_at
+from ..plan.lazy import present
+from ..plan.planner import Plan, Planned
 from ..plan.resolved_intents import Roll
 from . import engine, lookups
 
+Pool = Mapping[str, Any]
 
-async def before_the_update(component: pulumi.Resource, plan: Plan, roll: Roll) -> dict[str, int]:
-    """By zone, the most that any of the pools which a successor would take the place of has."""
+
+class Before(NamedTuple):
+    """What a pool's successor would take the place of."""
+
+    names: Sequence[str]
+    """Of the pools, in the cloud."""
+    counts: Mapping[str, int]
+    """By zone, the most nodes that any of them has."""
+    default_zones: Sequence[str]
+    """Those that a new pool gets if it names none."""
+
+
+async def before_the_update(component: pulumi.Resource, plan: Plan, roll: Roll) -> Before:
     [member] = plan.members
     pool, facts, key = member.machine, member.machine.facts, member.member.key
     assert facts.nodes
-    states = [one.state.values for one in pools.predecessors(plan.prior, key, facts.token, pool.deployed)]
-    stored = _most([facts.nodes.stored_counts(state) for state in states])
+    if not (seen := pools.predecessors(plan.prior, key, pool.child, pool.deployed)):
+        return Before((), {}, ())
+    states = {pools.name_in(one.state.at(("id",))): one.state.values for one in seen}
+    stored = _most([facts.nodes.stored_counts(state) for state in states.values()])
+    hidden, zones = pools.hidden(plan.prior, key, seen), await _default_zones(component, pool, seen[0].state.values)
+    if cluster := await _cluster(component, facts, seen[0].state.values) if hidden else None:
+        in_the_cloud = {one[facts.name_input]: one for one in cluster.get(facts.nodes.cluster.pools) or ()}
+        hidden &= in_the_cloud.keys()
+        states |= {name: in_the_cloud[name] for name in hidden}
+    names = sorted({*states, *hidden})
     try:
-        counts = [await of(component, facts, state) for state in states]
-        if not member.stored.is_recorded:
-            # The pool that still serves is out of sight, behind one that an unfinished update has made.
-            counts.append(await _of_groups(component, facts, plan.prior.of_member(key).node_groups) or stored)
+        live = _most([await of(component, facts, state) for state in states.values()])
     except lookups.LookupFailed as error:
         if not (pool.child.name in roll.replaced or expected.is_about_to_be_replaced(member)):
-            return stored
+            return Before(names, stored, zones)
         raise pulumi.RunError(
             f"{pool.child.name} would be replaced, and the cloud cannot tell how many nodes the new pool needs. "
             f"Check that you may read the pool's instance groups, and run the command again. {error}"
         ) from None
-    live = _most(counts)
-    if live and (live != stored or not pool.deployed or any(one.planned for _, one in expected.changes(pool))):
-        pulumi.log.info(node_counts.line(live), component)
-    return live
+    # A pool that never came up may have no nodes, but it was to start with as many as the one that it hides.
+    live = _most([live, stored]) if hidden - states.keys() else live
+    if live != stored or not pool.deployed or any(one.planned for _, one in expected.changes(pool)):
+        pulumi.log.info(node_counts.line(node_counts.Counts(live, len(zones))), component)
+    return Before(names, live, zones)
 
 
-async def of(component: pulumi.Resource, facts: ResourceType, state: Mapping[str, object]) -> dict[str, int]:
+async def of(component: pulumi.Resource, facts: ResourceType, pool: Pool) -> dict[str, int]:
     """By zone. For a pool that the cloud no longer has, what it had. Raises LookupFailed."""
-    assert facts.nodes
-    return await _of_groups(component, facts, facts.nodes.groups.links(state)) or facts.nodes.stored_counts(state)
-
-
-async def _of_groups(component: pulumi.Resource, facts: ResourceType, links: Sequence[str]) -> dict[str, int]:
     assert facts.nodes
     groups, counts = facts.nodes.groups, Counter[str]()
 
@@ -58,8 +75,30 @@ async def _of_groups(component: pulumi.Resource, facts: ResourceType, links: Seq
         else:
             counts[arguments["zone"]] += int(answer.get(groups.size) or 0)
 
-    await asyncio.gather(*(count(groups.arguments(link)) for link in links if not engine.current().is_mocked))
-    return dict(counts)
+    links = () if engine.current().is_mocked else groups.links(pool)
+    await asyncio.gather(*(count(groups.arguments(link)) for link in links))
+    return dict(counts) or facts.nodes.stored_counts(pool)
+
+
+async def _default_zones(component: pulumi.Resource, pool: Planned, old: Pool) -> Sequence[str]:
+    facts, nodes = pool.facts, pool.facts.nodes
+    assert nodes
+    given = present(**{key: plain_at(pool.child.inputs, (key,)) for key in nodes.cluster.arguments.values()})
+    if plain_at(pool.child.inputs, (nodes.zones,)) or paths.holds_unknown(given):
+        return nodes.zones_of(old)
+    if zones := nodes.cluster_zones(await _cluster(component, facts, {**old, **given}) or {}):
+        return zones
+    return nodes.zones_of(old if given.get(nodes.location) == old.get(nodes.location) else given)
+
+
+async def _cluster(component: pulumi.Resource, facts: ResourceType, pool: Pool) -> Pool | None:
+    """None where the cloud does not say."""
+    assert facts.nodes
+    finder = facts.nodes.cluster
+    arguments = {name: pools.name_in(pool[key]) for name, key in finder.arguments.items() if pool.get(key)}
+    with suppress(lookups.LookupFailed):
+        return None if engine.current().is_mocked else await lookups.once(component, facts, finder.function, arguments)
+    return None
 
 
 def _most(counts: Sequence[Mapping[str, int]]) -> dict[str, int]:

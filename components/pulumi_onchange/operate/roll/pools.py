@@ -7,7 +7,7 @@ import asyncio
 import json
 import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import cast
 
 from ...common import notes, requests
@@ -16,9 +16,10 @@ from ...common.words import Effect
 from ...pulumi_io import ReadError
 from ...rollout.args import PoolRollout
 from ...rollout.controller import LOCK_PAUSE_SECONDS, StackIsBusy
-from ...rollout.pools import DrainProgress, PoolReplacement, StillBusy
+from ...rollout.pools import PoolReplacement, StillBusy
 from ...rollout.processes import Context, RolloutError
 from ...rollout.scheduler import unless_interrupted
+from ...rollout.unready_pods import UnreadyPods
 from ..fleet import Member
 from ..paces import Paced
 from ..update import Refused, Update
@@ -63,7 +64,7 @@ class PoolRoll:
             await self._when_at_rest(lambda: self._delete_the_old(shown, release))
         except (StillBusy, StackIsBusy):
             if not self.is_stopped:
-                self._note(member, replacement.progress)
+                self._note(member, json.dumps([member.id, replacement.soak_began]))
                 replacement.leave_cordoned()
                 host.say("is left draining. To uncordon its old pool, add --cancel")
                 return False
@@ -99,11 +100,16 @@ class PoolRoll:
         assert member.facts.nodes
         host.hostname, host.variables = member.hostname or "", {**host.variables, **member.variables}
         rollout, context = cast(PoolRollout, pace.rollout), Context(pace.folder, pace.env)
-        replacement = PoolReplacement(rollout, member.facts.nodes.label, context, host, member.old_pools)
+
+        async def keep(counts: str) -> None:
+            notes.write(self._stack, notes.UNREADY_PODS, member.key, counts)
+
+        unready = UnreadyPods(member.unready_pods, keep)
+        replacement = PoolReplacement(rollout, member.facts.nodes.label, context, host, member.old_pools, unready)
         # Only the state has them for sure, and the next update must drain whichever this roll leaves.
         notes.write(self._stack, notes.OLD_POOLS, member.key, " ".join(member.old_pools))
-        id, progress = json.loads(notes.read(self._stack, notes.DRAINING_POOL).get(member.name, "[null, {}]"))
-        replacement.progress = DrainProgress(**progress if id == member.id else {})
+        id, soak_began = json.loads(notes.read(self._stack, notes.DRAINING_POOL).get(member.name, "[null, null]"))
+        replacement.soak_began = soak_began if id == member.id else None
         return replacement
 
     async def _drain(self, replacement: PoolReplacement, member: Member) -> None:
@@ -120,8 +126,7 @@ class PoolRoll:
         self._note(member, None)
         return RolloutError(f"The roll stopped at {member}: {await replacement.failure(error)}")
 
-    def _note(self, member: Member, progress: DrainProgress | None) -> None:
-        note = json.dumps([member.id, asdict(progress)]) if progress else None
+    def _note(self, member: Member, note: str | None) -> None:
         notes.write(self._stack, notes.DRAINING_POOL, member.name, note)
 
     async def _when_at_rest(self, change: Callable[[], None]) -> None:

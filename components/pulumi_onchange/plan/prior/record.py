@@ -54,10 +54,8 @@ class MemberRecord:
     """The resource names of its other children, by the last part of their type."""
     read_back: object = None
     """A digest of the program's inputs that a failed update would leave in the state for good."""
-    node_groups: Sequence[str] = ()
-    """For a pool, the links by which its nodes are counted."""
     old_pools: Sequence[str] = ()
-    """The pools that it replaces, where a roll of other members has passed over them."""
+    """The pools that its rollout has had to drain. The record is written before the engine deletes them."""
 
     @property
     def all_ids(self) -> set[object]:
@@ -159,7 +157,6 @@ def _member(written: object, version: int, id: object, pending: object) -> Membe
         version,
         {kind: _list(names) for kind, names in _mapping(entry.get("children")).items()},
         entry.get("read_back"),
-        list(filter(_text, _list(entry.get("node_groups")))),
         list(filter(_text, _list(entry.get("old_pools")))),
     )
 

@@ -45,7 +45,7 @@ class _Pool:
     change: Change
     old: Resource | None
     new: Resource | None
-    live: Counts | None
+    live: node_counts.Counts | None
     """As its component has just counted them."""
     is_refreshed: bool
 
@@ -73,7 +73,7 @@ class _Pool:
 
     @property
     def _now(self) -> Counts:
-        return self.live or self.nodes.stored_counts(self._state)
+        return self.live.by_zone if self.live else self.nodes.stored_counts(self._state)
 
     @property
     def _is_current(self) -> bool:
@@ -120,7 +120,10 @@ class _Pool:
         each = inputs.get(self.nodes.count) or inputs.get(self.nodes.first_count)
         if values.is_hidden(each) or values.is_hidden(inputs.get(self.nodes.zones)):
             return None
-        is_placed_as_before = not inputs.get(self.nodes.zones) and not self._changes(self.nodes.location)
+        if self.live and not inputs.get(self.nodes.zones):
+            return _number(each) * self.live.default_zones
+        has_named_zones = any(side and side.inputs.get(self.nodes.zones) for side in (self.old, self.new))
+        is_placed_as_before = not (has_named_zones or self._changes(self.nodes.location))
         return _number(each) * len(self._now if is_placed_as_before else self.nodes.zones_of(inputs))
 
     def _order_of_a_replacement(self, has_rollout: bool) -> str:
@@ -139,7 +142,9 @@ class _Pool:
             now = sum(self._now.values())
             kept = now if self._before != self._now and after is not None else after
             yield f"It has {counted(now, 'node')}{self._as_of}, and {_amount(kept)} afterwards."
-            yield from [f"That deletes {self._going}, and evicts their pods."] if after is not None and self._going else ()
+            yield from (
+                [f"That deletes {self._going}, and evicts their pods."] if after is not None and self._going else ()
+            )
         if self.change.effect is Effect.ROLL:
             yield self._order_of_a_roll()
 

@@ -35,6 +35,7 @@ from ..sdk_patches import sdk_internals
 from ..values import quietly
 
 _PATIENCE_SECONDS = 10
+_DISTURBED = (ExpectedChange.DISTURBED, ExpectedChange.DISTURBED_AGAIN)
 
 
 @dataclass
@@ -124,7 +125,7 @@ class LimitStrategy:
                 # A member that is down may be in a component that needs this one's addresses, as compute nodes do.
                 if self._shared.name and self._shared.was_left_unfinished and expected.keeps_its_addresses(planned):
                     await self._let_addresses_go(member)
-            await self._look_for_deleted_machines()
+            await self._look_for_members_that_are_down()
         by_change = defaultdict(list)
         for member in members:
             by_change[self._expected.get(member, ExpectedChange.DISTURBED)].append(member)
@@ -137,7 +138,7 @@ class LimitStrategy:
         # The last that an unfinished update got to is the likeliest to be unwell.
         self._queue(disturbed, again[::-1])
 
-    async def _look_for_deleted_machines(self) -> None:
+    async def _look_for_members_that_are_down(self) -> None:
         """Only where members must wait for each other, since it asks the cloud once for each."""
         disturbed = [member for member, change in self._expected.items() if change is ExpectedChange.DISTURBED]
         if self._shared.running > self._budget.limit:
@@ -146,6 +147,10 @@ class LimitStrategy:
                 *(machine_lookups.is_gone(component, one.first.machine) for one in disturbed)
             )
             self._expected |= dict.fromkeys(compress(disturbed, answers), ExpectedChange.DOWN)
+            self._shared.was_left_unfinished |= any(answers)
+            members = list(self._expected) if any(one in _DISTURBED for one in self._expected.values()) else []
+            answers = await asyncio.gather(*(machine_lookups.is_unlinked(component, one.first) for one in members))
+            self._expected |= dict.fromkeys(compress(members, answers), ExpectedChange.DOWN)
             self._shared.was_left_unfinished |= any(answers)
 
     async def _let_addresses_go(self, member: RegisteredMember) -> None:
@@ -216,7 +221,7 @@ class LimitStrategy:
 
     async def _change(self, member: RegisteredMember, opened: Gate) -> None:
         machine = (await member.settled()).machine
-        is_disturbed = self._expected.get(member) in (ExpectedChange.DISTURBED, ExpectedChange.DISTURBED_AGAIN)
+        is_disturbed = self._expected.get(member) in _DISTURBED
         # If a change in place fails, a refresh leaves no trace of it.
         in_place = failed_updates.in_doubt(machine) if is_disturbed and not expected.is_replaced(machine) else {}
         is_targeted = not self._context.roll.machines or machine.child.name in self._context.roll.machines

@@ -5,14 +5,15 @@ drains that pool before it ends, and keeps it by failing.
 """
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 import pulumi
 
 from ...common import notes, requests
 from ...common.words import Effect
-from ...plan import expected, outputs, pools
+from ...plan import expected, outputs
 from ...plan.planner import PlannedMember
 from ...plan.prior.state import State
 from ...rollout.args import TIMEOUT_SECONDS, PoolRollout
@@ -22,9 +23,11 @@ from ...rollout.pace import drivers_of
 from ...rollout.pools import PoolReplacement
 from ...rollout.processes import Context, RolloutError
 from ...rollout.scheduler import unless_interrupted
-from .. import end_of_program, engine, lookups, node_counts, progress
+from ...rollout.unready_pods import UnreadyPods
+from .. import engine, lookups, node_counts, progress
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember, Turn
+from ..node_counts import Before
 from .limits import LimitStrategy, SharedBudget
 
 _INTERRUPTED = "the update was interrupted"
@@ -42,38 +45,31 @@ class PoolStrategy(LimitStrategy):
         self._label, self._recorded = self._facts.nodes.label, self._prior.of_member(self._key)
         self._host = Host(self._key, "", "", self._say)
         self._said = ""
-        self._before = self._pools_before()
-
-    def _pools_before(self) -> set[str]:
-        """The names in the cloud of those that may have pods."""
-        stored = pools.predecessors(self._prior, self._key, self._facts.token, self._pool.deployed)
-        ids = (self._recorded.id, *(one.state.at(("id",)) for one in stored))
-        noted = self._prior.stack.noted(notes.OLD_POOLS).get(self._key, "").split()
-        return {*noted, *self._recorded.old_pools, *(str(id).rpartition("/")[2] for id in ids if id)}
 
     def turn(self, member: RegisteredMember) -> Turn | None:
         member.is_checked_by_a_rollout = True
-        # This update may fail too, and may first make yet another pool.
-        if len(self._before) > 1 and not pulumi.runtime.is_dry_run():
-            self._progress.note(notes.OLD_POOLS, self._key, " ".join(sorted(self._before)))
-            self._progress.note(notes.READY_POOL, self._key, self._prior.stack.noted(notes.READY_POOL).get(self._key))
+        # This update may fail too, before it gets to the pool.
+        for topic in () if pulumi.runtime.is_dry_run() else (notes.OLD_POOLS, notes.READY_POOL, notes.UNREADY_PODS):
+            self._progress.note(topic, self._key, self._prior.stack.noted(topic).get(self._key))
         return super().turn(member)
 
     def for_the_record(self) -> dict[str, object]:
         return super().for_the_record() | {"drains": True}
 
     async def _see_through(self, member: RegisteredMember, opened: Gate) -> Mapping[str, object]:
-        planned = await member.settled()
-        await self._progress.save()
+        planned, before = await member.settled(), await self._context.pools_before
+        if len(before.names) > 1:
+            # Yet another pool would hide them all.
+            await self._keep(notes.OLD_POOLS, " ".join(before.names))
         try:
-            await self._check_first(planned)
+            await self._check_first(planned, before)
             await self._change(member, opened)
             await member.checked()
             if not (state := await member.state(self._pool.child.key)):
-                return {}
+                return {"old_pools": list(before.names)} if len(before.names) > 1 else {}
             self._host.hostname = str(state.at((self._facts.name_input,)))
             self._host.variables = self._facts.variables_of(state.values)
-            if old := self._before - {self._host.hostname}:
+            if old := [name for name in before.names if name != self._host.hostname]:
                 return await self._replace(member, state, old)
             await self._check_recreated_nodes(member, planned)
             return {}
@@ -82,40 +78,34 @@ class PoolStrategy(LimitStrategy):
         finally:
             notes.write_activity(engine.stack_name(), self._pool.child.name, None)
 
-    async def _check_first(self, planned: PlannedMember) -> None:
+    async def _check_first(self, planned: PlannedMember, before: Before) -> None:
         """A pool takes minutes to make, and costs money."""
         roll, name = self._context.roll, self._pool.child.name
         is_replaced = name in roll.replaced or expected.is_about_to_be_replaced(planned)
-        if self._before and is_replaced and (name in roll.machines or not roll.machines):
-            replacement = self._replacement(self._before)
+        if before.names and is_replaced and (name in roll.machines or not roll.machines):
+            replacement = self._replacement(before.names)
             # The nodes of a pool that never became ready may not have joined the cluster.
-            size = sum((await self._context.node_counts).values()) if planned.status.is_serving else 0
+            size = sum(before.counts.values()) if planned.stored.was_in_service else 0
             try:
                 await replacement.check(size)
             except RolloutError as error:
                 raise await replacement.failure(error) from None
 
-    async def _replace(self, member: RegisteredMember, state: State, old: set[str]) -> Mapping[str, object]:
-        roll, name, id = self._context.roll, self._pool.child.name, str(state.at(("id",)))
+    async def _replace(self, member: RegisteredMember, state: State, old: Sequence[str]) -> Mapping[str, object]:
+        """The old pools are uncordoned when the program's process ends, which is after the engine's deletions."""
+        roll, name = self._context.roll, self._pool.child.name
         if roll.machines and name not in roll.machines:
             if not (member.first.stored.is_recorded or member.first.stored.was_found_ready):
                 raise RolloutError("its new pool was never found ready. Roll it, or update the stack, first.")
-            # The update of other members deletes none of them, and takes the notes away.
-            return {"old_pools": sorted(old)}
-        self._progress.note(notes.OLD_POOLS, self._key, " ".join(sorted(old)))
-        await self._progress.save()
+            return {"old_pools": old}
+        await self._keep(notes.OLD_POOLS, " ".join(old))
         if roll.keeps_old_pools:
             raise RolloutError(requests.POOL_IS_MADE)
         replacement = self._replacement(old, has_soaked=name in roll.drained)
 
         async def drain() -> None:
-            is_only_noted = self._recorded.id == id and not self._recorded.old_pools
-            if is_only_noted and not await replacement.has_old_nodes():
-                self._progress.note(notes.OLD_POOLS, self._key, None)
-                return
             await self._wait_for_nodes(member, replacement, state)
-            self._progress.note(notes.READY_POOL, self._key, id)
-            await self._progress.save()
+            await self._keep(notes.READY_POOL, str(state.at(("id",))))
             await replacement.drain()
 
         notes.write(engine.stack_name(), notes.DRAINING_POOL, name, None)
@@ -123,9 +113,22 @@ class PoolStrategy(LimitStrategy):
             await unless_interrupted(self._progress.is_interrupted, drain(), _INTERRUPTED)
         except RolloutError as error:
             raise await replacement.failure(error) from None
-        end_of_program.current().before_deletions.append(replacement.leave_cordoned)
         self._say("is ready, and its old pool is empty")
-        return {}
+        if self._is_abandoned:
+            replacement.leave_cordoned()
+            return {}
+        return {"old_pools": old}
+
+    @property
+    def _is_abandoned(self) -> bool:
+        """Whether the old pool leaves the stack and stays in the cloud, where no later update must drain it."""
+        assert self._facts.nodes
+        signs, deployed = self._facts.nodes.abandoned_if.items(), self._pool.deployed
+        return self._recorded.is_retained or any(deployed and deployed.state.at((key,)) == one for key, one in signs)
+
+    async def _keep(self, topic: str, value: str) -> None:
+        self._progress.note(topic, self._key, value)
+        await self._progress.save()
 
     async def _wait_for_nodes(self, member: RegisteredMember, replacement: PoolReplacement, state: State) -> None:
         async def size() -> int:
@@ -155,9 +158,11 @@ class PoolStrategy(LimitStrategy):
             said = f" The last output was:\n{self._host.last_output}" if self._host.last_output else ""
             raise RolloutError(f"its nodes were recreated, and {error}.{said}") from None
 
-    def _replacement(self, old: set[str], has_soaked: bool = False) -> PoolReplacement:
+    def _replacement(self, old: Sequence[str], has_soaked: bool = False) -> PoolReplacement:
         rollout: PoolRollout = {**self._rollout, "soak_seconds": 0} if has_soaked else self._rollout
-        return PoolReplacement(rollout, self._label, Context(), self._host, old)
+        noted = self._prior.stack.noted(notes.UNREADY_PODS).get(self._key, "")
+        unready = UnreadyPods(noted, partial(self._keep, notes.UNREADY_PODS))
+        return PoolReplacement(rollout, self._label, Context(), self._host, old, unready)
 
     def _say(self, what: str) -> None:
         if what != self._said and self._pool.child.name not in self._context.roll.drained:

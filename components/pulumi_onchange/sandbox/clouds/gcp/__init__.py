@@ -5,7 +5,7 @@ from ...behaviour import finder
 from ...providers import ProviderModel
 from . import compute
 from .common import PROJECT, REGION, ZONE, Google, Holder
-from .container import POOL, NodePool, find_node_group
+from .container import POOL, NodePool, find_cluster, find_node_group
 
 PROVIDER = ProviderModel(
     credentials=("GOOGLE_", "GCLOUD_", "CLOUDSDK_", "GCE_"),
@@ -32,6 +32,7 @@ PROVIDER = ProviderModel(
         "gcp:compute/getZones:getZones": lambda args, _: {
             "names": [f"{args.get('region', REGION)}-{letter}" for letter in "abc"]
         },
+        "gcp:container/getCluster:getCluster": find_cluster,
         "gcp:organizations/getClientConfig:getClientConfig": lambda *_: {
             "project": PROJECT,
             "region": REGION,

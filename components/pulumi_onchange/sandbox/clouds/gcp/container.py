@@ -40,14 +40,24 @@ class NodePool(Google):
 
 def _zones(pool: Record) -> list[str]:
     """As links."""
-    location = pool.state.get("location", "")
-    of_the_cluster = [location] if location.count("-") > 1 else [f"{location}-{letter}" for letter in "abc"]
-    project = pool.state.get("project", PROJECT)
+    project, of_the_cluster = pool.state.get("project", PROJECT), _default_zones(pool.state.get("location", ""))
     return [f"projects/{project}/zones/{zone}" for zone in pool.state.get("nodeLocations") or of_the_cluster]
+
+
+def _default_zones(location: str) -> list[str]:
+    return [location] if location.count("-") > 1 else [f"{location}-{letter}" for letter in "abc"]
 
 
 def _group(pool: Record) -> str:
     return f"gke-{pool.state['cluster'].rpartition('/')[2]}-{pool.state['name']}-grp"
+
+
+def find_cluster(args: State, store: Store) -> State:
+    """A cluster of any name exists."""
+    location, name = args.get("location", ""), args.get("name")
+    own = [one for one in store.find("type", POOL) if one.state["cluster"].rpartition("/")[2] == name]
+    pools = [NodePool().view(one, {}, store) for one in own if one.state.get("location") == location]
+    return {"nodeLocations": [zone for zone in _default_zones(location) if zone != location], "nodePools": pools}
 
 
 def find_node_group(args: State, store: Store) -> State:
