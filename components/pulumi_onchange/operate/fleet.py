@@ -13,7 +13,8 @@ from typing import Any
 from ..catalog import Catalog
 from ..catalog.model import ResourceType
 from ..common import notes, paths, urns
-from ..common.notes import CHANGING, DRAINED, ROLLING
+from ..common.notes import CHANGING, DRAINED, DRAINING_POOL, READY_POOL, RESTARTING, ROLLING, UNREADY_PODS
+from ..plan import pools
 from ..plan.prior import record, status
 from ..plan.prior.status import MemberStatus, StoredMember
 from ..pulumi_io import SECRET, Resource, State, values
@@ -102,6 +103,13 @@ class Member:
     """The inputs that an update began to change in place, and was not seen to finish."""
     is_unlinked: bool = False
     """Whether an attachment was deleted and not made again. In a move, that may still be in the other component."""
+    old_pools: Sequence[str] = ()
+    """The names of the pools that its pool replaces, and that are not deleted yet."""
+    was_found_ready: bool = False
+    unready_pods: str = ""
+    """As the drain of those has noted them."""
+    is_restarting: bool = False
+    """Whether an update set out to restart its machine, and was not seen to finish."""
 
     def __str__(self) -> str:
         return f"{self.component.name}/{self.key}"
@@ -111,8 +119,12 @@ class Member:
         return None if not self.stored or self.stored.pending_replacement else self.stored
 
     @property
+    def urn(self) -> str | None:
+        return self.stored.urn if self.stored else None
+
+    @property
     def id(self) -> str | None:
-        return _text(self.machine.outputs.get(self._facts.serial, self.machine.id)) if self.machine else None
+        return _text(self.machine.outputs.get(self.facts.serial, self.machine.id)) if self.machine else None
 
     @property
     def is_new(self) -> bool:
@@ -133,11 +145,14 @@ class Member:
     def _stored_member(self) -> StoredMember:
         recorded, machine = self.component.record.members.get(self.key), self.machine
         return StoredMember(
-            self._facts if machine else None,
+            self.facts if machine else None,
             machine.outputs if machine else None,
             was_in_service=recorded is not None,
             is_recorded=not self.is_new,
-            is_adopted=bool(machine and _came_from_outside(machine)),
+            is_adopted=bool(machine and _came_from_outside(machine) and not self.old_pools),
+            is_left_stopped=self.is_restarting and self.is_stopped,
+            was_found_ready=self.was_found_ready,
+            has_an_old_pool=bool(self.old_pools),
             is_drained=self.is_drained,
             lacks_a_part=self.is_unlinked or any(part.pending_replacement for part in self.parts),
             has_error=any(one.init_errors for one in (machine, *self.parts) if one),
@@ -145,7 +160,7 @@ class Member:
 
     @property
     def is_stopped(self) -> bool:
-        return bool(self.machine and self._facts.is_stopped(self.machine.outputs))
+        return bool(self.machine and self.facts.is_stopped(self.machine.outputs))
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -153,12 +168,17 @@ class Member:
 
     @property
     def is_host(self) -> bool:
-        return bool(self.machine) and self._facts.kind == "machine"
+        return bool(self.machine) and self.facts.kind == "machine"
 
     @property
     def hostname(self) -> str | None:
         """A machine that is gone still has the name under which it will come back."""
-        return _text(self.stored.outputs.get(self._facts.hostname)) if self.stored else None
+        return _text(self.stored.outputs.get(self.facts.hostname)) if self.stored else None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        told = self.facts.variables_of(self.stored.outputs) if self.stored else {}
+        return {name: value for name, value in told.items() if _text(value)}
 
     @property
     def address(self) -> str | None:
@@ -182,12 +202,12 @@ class Member:
         Failing both, the first interface's address has the shortest name.
         """
         assert self.stored
-        listed = [value for selector in self._facts.exclusive for _, value in selector.find(self.stored.inputs)]
+        listed = [value for selector in self.facts.exclusive for _, value in selector.find(self.stored.inputs)]
         is_other = set(self.addresses_of(holder)).isdisjoint(self.addresses_of(self.stored))
         return listed.index(holder.id) if holder.id in listed else len(listed), is_other, len(holder.name)
 
     @property
-    def _facts(self) -> ResourceType:
+    def facts(self) -> ResourceType:
         assert self.stored
         return self.component.facts[self.stored.type]
 
@@ -215,14 +235,16 @@ class Fleet:
         present = [member for component in components for member in _present(component)]
         members = [*present, *_absent(components, present)]
         drained, changing, rolling = (_noted(state, one, is_live) for one in (DRAINED, CHANGING, ROLLING))
+        restarting = _noted(state, RESTARTING, is_live)
         activities = notes.read_activities(state.stack) if is_live else {}
         deleted = (one for component in components for one in component.children if one.pending_replacement)
         unlinked = {urn for one in deleted if catalog.holds(one.type) == "neither" for urn in one.dependencies}
         for member in members:
-            member.is_drained = member.name in drained
+            member.is_drained, member.is_restarting = member.name in drained, member.name in restarting
             member.is_rolling = member.name in rolling and member.component.record.has_hooks
             member.activity, member.unfinished = activities.get(member.name), changing.get(member.name, "")
             member.is_unlinked = bool(member.machine and member.machine.urn in unlinked)
+        _note_old_pools(state, members, is_live)
         for _, resource in state.interrupted:
             _note_interrupted(resource, components, members, catalog)
         members.sort(key=lambda member: (member.component.name, _as_people_count(member.key)))
@@ -232,6 +254,17 @@ class Fleet:
 def _noted(state: State, topic: str, is_live: bool) -> dict[str, str]:
     root = next((one.outputs for one in state.resources if one.type == "pulumi:pulumi:Stack"), {})
     return {**record.noted(root, topic), **(notes.read(state.stack, topic) if is_live else {})}
+
+
+def _note_old_pools(state: State, members: Sequence[Member], is_live: bool) -> None:
+    ready, draining, unready = (_noted(state, one, is_live) for one in (READY_POOL, DRAINING_POOL, UNREADY_PODS))
+    condemned = [one for one in state.resources if one.condemned]
+    for member in (one for one in members if one.machine and one.facts.nodes):
+        own = member.component.machines
+        old = [*own[1:], *(one for one in condemned if any(one.urn == pool.urn for pool in own))]
+        member.old_pools, member.unready_pods = [pools.name_in(one.id) for one in old], unready.get(member.key, "")
+        member.was_found_ready = ready.get(member.key) == member.id
+        member.is_rolling |= bool(member.old_pools) and member.name in draining
 
 
 def _came_from_outside(machine: Resource) -> bool:
@@ -245,6 +278,9 @@ def _facts_of(children: Sequence[Resource], catalog: Catalog) -> dict[str, Resou
 
 def _present(component: Component) -> Iterator[Member]:
     for machine in component.machines:
+        # A new `name` gives a pool a successor with another URN. The state has the latest first.
+        if component.facts[machine.type].nodes and machine is not component.machines[0]:
+            continue
         name = machine.name
         key = _key(component, name, component.facts[machine.type])
         yield Member(component, key, name, machine, component.parts_of(machine))

@@ -14,7 +14,7 @@ from . import findings, images, wording
 from .acceptance import Acceptance, acceptance
 from .findings import Waived
 from .gate import Gate
-from .grade import components, conflicts
+from .grade import capacity, components, conflicts
 from .grade.changes import Change
 from .grade.components import Deferred
 from .grade.grading import grade
@@ -52,6 +52,7 @@ class Report:
             check_whole(preview)
             relations = Relations(preview, catalog)
             graded = conflicts.foretold(grade(preview, catalog, relations), preview, catalog, relations)
+            graded = capacity.described(graded, preview, catalog)
             graded += components.inventory_changes(preview, relations)
             changes = [replace(change, is_harmless=not can_harm(change, catalog)) for change in graded]
             changes.sort(key=lambda one: (not one.fails, one.is_harmless, -one.effect.rank, one.urn))

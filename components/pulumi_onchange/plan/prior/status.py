@@ -25,8 +25,11 @@ class MemberStatus(Enum):
     """An update drained it, and stopped before it was back in service."""
     UNCONFIRMED = auto()
     """It has a new machine of a type that can fail to come up unnoticed, and no update has finished with that one."""
+    HAS_AN_OLD_POOL = auto()
+    """Its new pool is ready, and the one that it replaces is not deleted yet."""
     INCOMPLETE = auto()
     """Its machine lacks an attachment or another part."""
+    LEFT_STOPPED = auto()
     UPDATE_FAILED = auto()
     """The state may hold values that the cloud never took."""
     BUILD_FAILED = auto()
@@ -38,7 +41,10 @@ class MemberStatus(Enum):
 
     @property
     def is_serving(self) -> bool:
-        return self in (MemberStatus.IN_SERVICE, MemberStatus.CHANGED, MemberStatus.UPDATE_FAILED)
+        return self in _SERVING
+
+
+_SERVING = (MemberStatus.IN_SERVICE, MemberStatus.CHANGED, MemberStatus.UPDATE_FAILED, MemberStatus.HAS_AN_OLD_POOL)
 
 
 @dataclass(frozen=True)
@@ -53,10 +59,15 @@ class StoredMember:
     is_recorded: bool = True
     """Whether one has finished with this very machine."""
     is_adopted: bool = False
+    was_found_ready: bool = False
+    """By the rollout of an update that then stopped."""
     has_changed: bool = False
+    is_left_stopped: bool = False
+    """By a restart that did not finish. Only the cloud can tell."""
     is_drained: bool = False
     lacks_a_part: bool = False
-    # The engine shows a program neither of these, nor that a machine was deleted and not made again.
+    # The engine shows a program none of these, nor that a machine was deleted and not made again.
+    has_an_old_pool: bool = False
     has_error: bool = False
     is_interrupted: bool = False
 
@@ -70,7 +81,7 @@ class StoredMember:
         if not facts or self.outputs is None:
             return bool(facts and facts.may_be_half_made)
         is_whole = self.outputs.get(facts.set_once_made) or (facts.kind == "pool" and self.is_adopted)
-        return facts.may_be_half_made and not is_whole and not self.is_recorded
+        return facts.may_be_half_made and not (is_whole or self.is_recorded or self.was_found_ready)
 
 
 def of(member: StoredMember) -> MemberStatus:
@@ -80,10 +91,14 @@ def of(member: StoredMember) -> MemberStatus:
         return MemberStatus.MISSING if member.was_in_service else MemberStatus.NEW
     if member.facts.has_failed(member.outputs):
         return MemberStatus.IN_ERROR if member.is_recorded else MemberStatus.BUILD_FAILED
+    if member.is_left_stopped:
+        return MemberStatus.LEFT_STOPPED
     if member.has_error:
         return MemberStatus.BUILD_FAILED if member.may_be_half_made else MemberStatus.UPDATE_FAILED
     if member.may_be_half_made and member.was_in_service:
         return MemberStatus.UNCONFIRMED
+    if member.has_an_old_pool:
+        return MemberStatus.HAS_AN_OLD_POOL
     if member.lacks_a_part:
         return MemberStatus.INCOMPLETE
     if member.is_drained:

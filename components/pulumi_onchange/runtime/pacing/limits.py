@@ -14,14 +14,14 @@ from weakref import WeakKeyDictionary
 import pulumi
 
 from ...common import paths
-from ...common.notes import CHANGING
+from ...common.notes import CHANGING, RESTARTING
 from ...common.problems import Problem, Refusal, listed
-from ...plan import expected, failed_updates
+from ...plan import expected, failed_updates, stopped
 from ...plan.expected import ExpectedChange
 from ...plan.limit import Limit
 from ...plan.planner import Planned
 from ...plan.prior.status import MemberStatus
-from ...rollout.args import Rollout
+from ...rollout.args import PoolRollout, Rollout
 from ...rollout.drivers import Host
 from ...rollout.members import ScheduledMember
 from ...rollout.pace import Pace
@@ -35,6 +35,7 @@ from ..sdk_patches import sdk_internals
 from ..values import quietly
 
 _PATIENCE_SECONDS = 10
+_DISTURBED = (ExpectedChange.DISTURBED, ExpectedChange.DISTURBED_AGAIN)
 
 
 @dataclass
@@ -73,7 +74,7 @@ class LimitStrategy:
     state when they resume a replacement that failed.
     """
 
-    _rollout: Rollout | None = None
+    _rollout: Rollout | PoolRollout | None = None
 
     def __init__(self, context: RegistrationContext, shared: SharedBudget, part: Part | None) -> None:
         self._part = part
@@ -83,7 +84,8 @@ class LimitStrategy:
         self._expected: dict[RegisteredMember, ExpectedChange] = {}
         self._has_queued: asyncio.Future[None] = asyncio.get_event_loop().create_future()
         self._were_changing = self._prior.stack.noted(CHANGING)
-        if not pulumi.runtime.is_dry_run() and (self._were_changing or context.disturbed(context.first)):
+        is_unfinished = self._were_changing or self._prior.stack.noted(RESTARTING)
+        if not pulumi.runtime.is_dry_run() and (is_unfinished or context.disturbed(context.first)):
             # Notes reach the stack's outputs only if they are watched from before the main module ends.
             progress.current()
         shared.have_queued.append(self._has_queued)
@@ -95,6 +97,8 @@ class LimitStrategy:
         # This update may fail too, before it gets to the member.
         if (unfinished := self._were_changing.get(name)) and not pulumi.runtime.is_dry_run():
             progress.current().note(CHANGING, name, unfinished)
+        if member.first.stored.is_left_stopped and not pulumi.runtime.is_dry_run():
+            progress.current().note(RESTARTING, name, stopped.serial_of(member.first.machine))
         if self._never_waits(member):
             return None
         loop = asyncio.get_event_loop()
@@ -121,7 +125,7 @@ class LimitStrategy:
                 # A member that is down may be in a component that needs this one's addresses, as compute nodes do.
                 if self._shared.name and self._shared.was_left_unfinished and expected.keeps_its_addresses(planned):
                     await self._let_addresses_go(member)
-            await self._look_for_deleted_machines()
+            await self._look_for_members_that_are_down()
         by_change = defaultdict(list)
         for member in members:
             by_change[self._expected.get(member, ExpectedChange.DISTURBED)].append(member)
@@ -134,7 +138,7 @@ class LimitStrategy:
         # The last that an unfinished update got to is the likeliest to be unwell.
         self._queue(disturbed, again[::-1])
 
-    async def _look_for_deleted_machines(self) -> None:
+    async def _look_for_members_that_are_down(self) -> None:
         """Only where members must wait for each other, since it asks the cloud once for each."""
         disturbed = [member for member, change in self._expected.items() if change is ExpectedChange.DISTURBED]
         if self._shared.running > self._budget.limit:
@@ -143,6 +147,10 @@ class LimitStrategy:
                 *(machine_lookups.is_gone(component, one.first.machine) for one in disturbed)
             )
             self._expected |= dict.fromkeys(compress(disturbed, answers), ExpectedChange.DOWN)
+            self._shared.was_left_unfinished |= any(answers)
+            members = list(self._expected) if any(one in _DISTURBED for one in self._expected.values()) else []
+            answers = await asyncio.gather(*(machine_lookups.is_unlinked(component, one.first) for one in members))
+            self._expected |= dict.fromkeys(compress(members, answers), ExpectedChange.DOWN)
             self._shared.was_left_unfinished |= any(answers)
 
     async def _let_addresses_go(self, member: RegisteredMember) -> None:
@@ -170,12 +178,15 @@ class LimitStrategy:
     async def pace(self, members: Sequence[RegisteredMember]) -> Pace:
         urn = await self._context.component.urn.future() or ""
         leader = await self._part.cluster.groups[0].component.urn.future() if self._part else None
+        nodes = self._context.catalog[self._context.first.machine_type].nodes
         return Pace(
             urn,
             self._budget.limit,
             f"{bool(self._rollout)} {self._shared.name or urn}",
             {one.first.member.key: (await one.settled()).names() for one in members},
+            {one.first.member.key: one.first.variables() for one in members},
             self._rollout,
+            nodes.label if nodes else "",
             leader,
             str(Path.cwd()),
             dict(os.environ),
@@ -210,19 +221,32 @@ class LimitStrategy:
 
     async def _change(self, member: RegisteredMember, opened: Gate) -> None:
         machine = (await member.settled()).machine
-        is_disturbed = self._expected.get(member) in (ExpectedChange.DISTURBED, ExpectedChange.DISTURBED_AGAIN)
+        is_disturbed = self._expected.get(member) in _DISTURBED
         # If a change in place fails, a refresh leaves no trace of it.
         in_place = failed_updates.in_doubt(machine) if is_disturbed and not expected.is_replaced(machine) else {}
-        if in_place and not (self._context.roll.machines and machine.child.name not in self._context.roll.machines):
-            await self._note_changing(machine, listed(paths.snake(paths.show(path)) for path in in_place))
+        is_targeted = not self._context.roll.machines or machine.child.name in self._context.roll.machines
+        if in_place and is_targeted:
+            await self._note(CHANGING, machine, listed(paths.snake(paths.show(path)) for path in in_place))
+        if must_run_again := is_targeted and await self._must_run_again(member):
+            await self._note(RESTARTING, machine, stopped.serial_of(machine))
         opened.set_result(None)
         if failed := await member.failure:
             raise RolloutError(f"{failed} failed")
         if in_place:
-            await self._note_changing(machine, None)
+            await self._note(CHANGING, machine, None)
+        if must_run_again:
+            await self._note(RESTARTING, machine, None)
 
-    async def _note_changing(self, machine: Planned, inputs: str | None) -> None:
-        progress.current().note(CHANGING, machine.child.name, inputs)
+    async def _must_run_again(self, member: RegisteredMember) -> bool:
+        """Whether it is about to be restarted. One that someone has powered off stays so."""
+        planned = await member.settled()
+        machine = planned.machine
+        if not (stopped.can_be_left_stopped(machine) and stopped.restarts(machine)) or expected.is_replaced(machine):
+            return False
+        return planned.stored.is_left_stopped or not await machine_lookups.is_stopped(self._context.component, machine)
+
+    async def _note(self, topic: str, machine: Planned, value: str | None) -> None:
+        progress.current().note(topic, machine.child.name, value)
         await progress.current().save()
 
 

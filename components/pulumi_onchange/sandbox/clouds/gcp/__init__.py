@@ -5,17 +5,15 @@ from ...behaviour import finder
 from ...providers import ProviderModel
 from . import compute
 from .common import PROJECT, REGION, ZONE, Bucket, Google, Holder
-from .container import NodePool
-
-_POOL = "gcp:container/nodePool:NodePool"
+from .container import POOL, NodePool, find_cluster, find_node_group
 
 PROVIDER = ProviderModel(
     credentials=("GOOGLE_", "GCLOUD_", "CLOUDSDK_", "GCE_"),
     behaviours={
         **compute.BEHAVIOURS,
-        _POOL: NodePool(),
+        POOL: NodePool(),
         "gcp:storage/bucket:Bucket": Bucket(),
-        "gcp:container/cluster:Cluster": Holder([_POOL], "cluster"),
+        "gcp:container/cluster:Cluster": Holder([POOL], "cluster"),
         "gcp:sql/databaseInstance:DatabaseInstance": Holder(
             ["gcp:sql/database:Database", "gcp:sql/user:User"], "instance"
         ),
@@ -23,9 +21,11 @@ PROVIDER = ProviderModel(
     ordinary=Google(),
     lookups={
         "gcp:compute/getAddress:getAddress": finder("gcp:compute/address:Address"),
-        "gcp:compute/getInstance:getInstance": finder("gcp:compute/instance:Instance", not_found="No instance named"),
+        "gcp:compute/getInstance:getInstance": compute.find_instance,
         "gcp:compute/getDisk:getDisk": compute.find_disk,
         "gcp:compute/getImage:getImage": compute.find_image,
+        "gcp:compute/getInstanceGroup:getInstanceGroup": compute.find_group,
+        "gcp:compute/getInstanceGroupManager:getInstanceGroupManager": find_node_group,
         "gcp:compute/getMachineTypes:getMachineTypes": lambda _, store: {
             "machineTypes": [{"name": name} for name in offers.listed(store, "flavor")]
         },
@@ -33,6 +33,7 @@ PROVIDER = ProviderModel(
         "gcp:compute/getZones:getZones": lambda args, _: {
             "names": [f"{args.get('region', REGION)}-{letter}" for letter in "abc"]
         },
+        "gcp:container/getCluster:getCluster": find_cluster,
         "gcp:organizations/getClientConfig:getClientConfig": lambda *_: {
             "project": PROJECT,
             "region": REGION,
