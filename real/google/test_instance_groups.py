@@ -64,7 +64,9 @@ def test_each_instance_is_back_in_its_group_before_the_next_leaves(google_trial,
     ]
     assert (stack.folder / "drained").read_text().splitlines() == told
     assert [line for line in (stack.folder / "checked").read_text().splitlines() if " none " not in line] == told
-    assert {call.verb for call in deploy(**edit, labels={"team": "a"})} == {"setLabels"}
+    secret = 'pulumi.Output.secret("e2-medium")'
+    stack.write(*(line.replace("'e2-medium'", secret) for line in program(**edit, labels={"team": "a"})))
+    assert {call.verb for call in trial.up()} == {"setLabels"}
 
     stack.write(*program(**edit | {"machine_type": "e2-standard-4"}))
     stack.pulumi("preview", "--target=**::plain-0", "--target-dependents", fails=True)

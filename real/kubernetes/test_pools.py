@@ -197,6 +197,33 @@ def test_a_retry_and_an_old_name_put_back_both_look_after_the_pods(google_trial,
     assert (cluster.ready_pods("shop"), condition(stack)) == ({old: 3}, "ok")
 
 
+def test_a_pool_that_a_kill_left_half_made_and_a_late_node_are_drained_too(google_trial, google, cluster, pool):
+    trial, stack = google_trial, google_trial.stack
+    stack.write(pool("e2-small"))
+    trial.up()
+    [old] = names(trial)
+    cluster.deploy("shop", replicas=3, min_available=2)
+    stack.write(pool("e2-standard-4"))
+    with google.holding("insert", "web-*") as reached, stack.update_to_be_killed():
+        until("the new pool is asked for", reached.is_set)
+    until("it has come up", lambda: len(cluster.node_names(names(trial)[1])) == 3)
+    cluster.deploy("stray", replicas=2, affinity=_preferring(names(trial)[1]))
+
+    stack.write(pool("e2-standard-4"), trial.instances("slow"))
+    command = ["onchange", "apply", "--yes", "--no-gate"]
+    with google.holding("insert", "slow-0"):
+        applying = subprocess.Popen(command, cwd=stack.folder, env=stack.env)
+        until("the pods have moved and are checked", (stack.folder / "checked").exists)
+        google.resize(old, {ZONES[0]: 2})
+        until("the autoscaler's node is there", lambda: len(cluster.node_names(old)) == 4)
+        cluster.deploy("late", replicas=1, nodeSelector={POOL_LABEL: old})
+    until("its pod is evicted", lambda: not cluster.ready_pods("late"))
+    cluster.call("DELETE", "apis/apps/v1/namespaces/default/deployments/late")
+    assert applying.wait(300) == 0
+    [last] = names(trial)
+    assert (cluster.ready_pods("stray"), cluster.fewest_ready["shop"]) == ({last: 2}, 2)
+
+
 def _preferring(pool):
     term = {"matchExpressions": [{"key": POOL_LABEL, "operator": "In", "values": [pool]}]}
     return {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": term}]}}

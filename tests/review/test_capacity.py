@@ -46,7 +46,7 @@ def graded(old, new, live=None):
             {"nodeCount": 10},
             tainted("NO_EXECUTE"),
             None,
-            "It has 30 nodes, and 30 afterwards. A NO_EXECUTE taint evicts",
+            "It has 30 nodes, and 30 afterwards. Kubernetes evicts",
         ),
     ],
 )
@@ -96,3 +96,20 @@ def test_a_raw_pool_that_is_replaced_by_a_small_one_says_so():
     assert change.notes[0] == (
         "It has 30 nodes as of the last refresh, and the new pool starts with 3. All its nodes are taken away first."
     )
+
+
+def test_a_token_outlasts_the_autoscaler_but_not_a_smaller_pool_or_a_larger_loss():
+    def token(steps, live):
+        told = {OURS: node_counts.line(node_counts.Counts(dict.fromkeys("abc", live), 3))}
+        return review(preview(*steps, warnings=told), Effect.RESTART).token
+
+    def replaced(start, live):
+        new = BASE | SCALED | {"maxPodsPerNode": 32, "initialNodeCount": start}
+        return token(replacement("a", BASE | SCALED, new, POOL, parent=OURS, diff=["maxPodsPerNode"]), live)
+
+    def capped(live):
+        return token([update("a", BASE | SCALED, BASE | most(3), POOL, parent=OURS)], live)
+
+    assert replaced(10, 10) == replaced(11, 11) != replaced(20, 11)
+    assert replaced(11, 11) != replaced(2, 11)
+    assert capped(4) != capped(30)

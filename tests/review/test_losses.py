@@ -224,8 +224,6 @@ def notes_without_a_fact(catalog):
 
     for token in catalog.known_types():
         cases = catalog.cases(token)
-        if token == "gcp:container/nodePool:NodePool":
-            continue
         for case in cases:
             if speaks_of_a_loss(case.note) and not is_a_fact(case, case.of_effect or Effect.UPDATE):
                 yield token, case.note

@@ -45,6 +45,9 @@ def run(update: Update, is_confirmed: bool) -> None:
         if not is_confirmed:
             ask("Repair the stack's state?")
         stored.repair(repairs)
+    # The program cannot see the pools that the engine is to delete, and a rollout must drain them all.
+    for member in (one for one in (Fleet.of(update.state(), catalog) if found else fleet).members if one.old_pools):
+        notes.write(state.stack, notes.OLD_POOLS, member.key, " ".join(member.old_pools))
     # A kill leaves its notes only on the computer that ran the update, and a refresh shows the machine as stopped.
     updating = {one.urn for operation, one in state.interrupted if operation == "updating"}
     for member in (one for one in fleet.members if one.urn in updating and one.facts.start and not one.is_stopped):

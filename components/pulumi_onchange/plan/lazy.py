@@ -57,6 +57,10 @@ class Derived(Lazy):
     values: list[object]
 
 
+class Public(Derived):
+    """It tells nothing of the values that it waits for, so it is no secret even if they are."""
+
+
 def derive(function: Callable[..., object], *values: object) -> object:
     """Calls the function now if the values are plain, or else once they are known."""
     return Derived(function, list(values)) if holds_lazy(list(values)) else function(*values)

@@ -15,7 +15,7 @@ from ..common.paths import Path
 from ..common.words import Effect
 from . import expected
 from .inputs import with_wire_names
-from .lazy import Given, derive, peek, sources
+from .lazy import Derived, Given, Public, is_secret, peek, sources
 from .planner import Plan, Planned, PlannedMember
 from .watches import digest
 
@@ -47,8 +47,11 @@ def _member(member: PlannedMember) -> PlannedMember:
     count = int(last.partition(" ")[2] or 0) + bool(watched.intersection(restarting_paths(machine)))
     value = f"{declared} {count}"
     # It is known only once the Outputs that could restart the machine are.
-    given = (source for source in sources(list(inputs.values())) if isinstance(source, Given))
-    changed = replace(marker, child=replace(marker.child, inputs={INPUT: derive(lambda *_: value, *given)}))
+    given: list[object] = [source for source in sources(list(inputs.values())) if isinstance(source, Given)]
+    kind = Derived if any(is_secret(inputs[path]) for path in inputs.keys() - watched) else Public
+    changed = replace(
+        marker, child=replace(marker.child, inputs={INPUT: kind(lambda *_: value, given) if given else value})
+    )
     is_restarted = last not in ("", value) and not expected.is_about_to_be_replaced(member)
     children = [changed if one is marker else one for one in member.children]
     return replace(member, children=children, leaves_to_restart=is_restarted)

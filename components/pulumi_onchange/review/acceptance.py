@@ -29,7 +29,7 @@ def acceptance(gated: Sequence[Change], preview: Preview, fail_on: Effect | None
     secret: set[str] = set()
     for change in sorted(gated, key=lambda change: (change.urn, change.effect)):
         resource = planned.get(change.urn)
-        inputs = resource.chosen_inputs() if resource else {}
+        inputs = {**resource.chosen_inputs(), **dict.fromkeys(change.inherited, "inherited")} if resource else {}
         hidden = (key for key, value in inputs.items() if paths.holds_unknown(value) or values.holds_secret(value))
         sources = {key: _sources(resource, key, planned, preview) for key in hidden if resource}
         for found in change.properties:
@@ -57,7 +57,7 @@ def _what_happens(change: Change, preview: Preview) -> list[object]:
         (found.path, found.effect, (found.outage or found.loses_data) and found.note) for found in change.properties
     ]
     outcome = change.effect, change.order, change.fails, change.outage, change.loses_data, change.unseen
-    return [*outcome, causes, rollout if rollout and any(rollout) else None]
+    return [*outcome, change.nodes_deleted, causes, rollout if rollout and any(rollout) else None]
 
 
 def _sources(resource: Resource, key: str, planned: Planned, preview: Preview) -> dict[str, object]:

@@ -107,6 +107,12 @@ class PoolReplacement:
             await self._empty(until - time.time())
             await self._check_the_workloads()
 
+    async def drain_again(self) -> None:
+        """Does nothing unless the autoscaler has added a node to an old pool since, or someone has uncordoned one."""
+        if not all(node.is_cordoned for node in await self._kubectl.nodes(self._old_pools)):
+            await self._empty(float("inf"))
+            await self._check_the_workloads()
+
     async def uncordon(self) -> bool:
         """Whether that worked. Unless the nodes are left cordoned, it also happens when this process ends."""
         undo, self._undo = self._undo or self._kubectl.uncordoning(self._old_pools), None

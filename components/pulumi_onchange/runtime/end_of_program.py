@@ -4,7 +4,7 @@ The engine deletes nothing that has left until the program has ended well, so a 
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -39,6 +39,8 @@ class EndOfProgram:
         """By the deployed component that each is the layout of."""
         self.dropped: list[str] = []
         """Changes that the provider did not send. Failing at once would stop other members in mid-replacement."""
+        self.last_checks: list[Callable[[], Awaitable[None]]] = []
+        """Of what the engine is about to delete. One that raises a RunError keeps it from that."""
 
     def refusals(self, stack: Stack) -> Iterator[str]:
         kept = claims.current().urns
@@ -112,6 +114,8 @@ def _judge() -> None:
         if refusals := list(current().refusals(stack)):
             raise pulumi.RunError("\n".join(refusals))
         if not pulumi.runtime.is_dry_run():
+            for check in current().last_checks:
+                sdk_internals.wait(check())
             sdk_internals.wait(progress.finish())
         staying = (one.parts.name for one in current().leaving(stack) if not would_be_deleted(_facts(one), stack, one))
         if names := listed(sorted(staying)):

@@ -49,6 +49,8 @@ async def before_the_update(component: pulumi.Resource, plan: Plan, roll: Roll) 
         live = _most([await of(component, facts, state) for state in states.values()])
     except lookups.LookupFailed as error:
         if not (pool.child.name in roll.replaced or expected.is_about_to_be_replaced(member)):
+            unread = f"The cloud cannot tell how many nodes {pool.child.name} has."
+            pulumi.log.warn(f"{unread} With --replace, its successor would get the size in the state.", component)
             return Before(names, stored, zones)
         raise pulumi.RunError(
             f"{pool.child.name} would be replaced, and the cloud cannot tell how many nodes the new pool needs. "
@@ -56,8 +58,11 @@ async def before_the_update(component: pulumi.Resource, plan: Plan, roll: Roll) 
         ) from None
     # A pool that never came up may have no nodes, but it was to start with as many as the one that it hides.
     live = _most([live, stored]) if hidden - states.keys() else live
-    if live != stored or not pool.deployed or any(one.planned for _, one in expected.changes(pool)):
-        pulumi.log.info(node_counts.line(node_counts.Counts(live, len(zones))), component)
+    is_changed = pool.child.name in roll.replaced or any(one.planned for _, one in expected.changes(pool))
+    if is_changed or live != stored or not pool.deployed:
+        is_hidden = member.secret_inputs & {facts.nodes.location, facts.nodes.zones}
+        shown = {f"zone {at + 1}": count for at, count in enumerate(live.values())} if is_hidden else live
+        pulumi.log.info(node_counts.line(node_counts.Counts(shown, len(zones))), component)
     return Before(names, live, zones)
 
 

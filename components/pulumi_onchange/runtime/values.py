@@ -8,7 +8,7 @@ import pulumi
 
 from ..common import paths
 from ..common.paths import Path
-from ..plan.lazy import Derived, Given, Lazy, Secret, is_secret, mapped, peek, sources
+from ..plan.lazy import Derived, Given, Lazy, Public, Secret, is_secret, mapped, peek, sources
 
 Tree = TypeVar("Tree")
 Secrets = Mapping[Path, object]
@@ -117,7 +117,8 @@ class Inputs:
         parts = [self._output(leaf) for _, leaf in paths.leaves(lazy.values) if isinstance(leaf, Lazy)]
         if not parts:
             return pulumi.Output.from_input(True).apply(lambda _: lazy.function(*lazy.values))
-        return pulumi.Output.all(*parts).apply(lambda known: lazy.function(*_filled(lazy.values, iter(known))))
+        made = pulumi.Output.all(*parts).apply(lambda known: lazy.function(*_filled(lazy.values, iter(known))))
+        return pulumi.Output.unsecret(made) if isinstance(lazy, Public) else made
 
 
 def _filled(values: list[object], known: Iterator[object]) -> list[object]:

@@ -34,7 +34,9 @@ def described(changes: Sequence[Change], preview: Preview, catalog: Catalog) -> 
         rollout = components.rollout(preview, change.parent)
         pool = _Pool(pools[change.urn], change, before, new.get(change.urn), live, is_refreshed)
         note = " ".join(pool.sentences(bool(rollout and rollout.drains)))
-        return replace(change, notes=(note, *change.notes), outage=change.outage or pool.shrinks) if note else change
+        if pool.shrinks:
+            change = replace(change, outage=True, nodes_deleted=pool.going)
+        return replace(change, notes=(note, *change.notes), inherited=pool.inherited) if note else change
 
     return [with_its_note(change) if change.urn in pools else change for change in changes]
 
@@ -65,7 +67,14 @@ class _Pool:
     @property
     def shrinks(self) -> bool:
         is_kept = self.old and self.new and self.change.effect not in (Effect.REPLACE, Effect.DELETE, Effect.CREATE)
-        return bool(is_kept) and (self._after is None or self._going > 0)
+        return bool(is_kept) and (self._after is None or self.going > 0)
+
+    @property
+    def inherited(self) -> tuple[str, ...]:
+        """The autoscaler changes that size from one preview to the next."""
+        key = self.nodes.first_count
+        is_as_large = self.live and self.new and self.new.inputs.get(key) == max(self.live.by_zone.values(), default=0)
+        return (key,) if is_as_large and self.change.effect in (Effect.REPLACE, Effect.CREATE) else ()
 
     @property
     def _state(self) -> Mapping[str, object]:
@@ -110,7 +119,7 @@ class _Pool:
         return {zone: min(count, most or count) for zone, count in after.items()}
 
     @property
-    def _going(self) -> int:
+    def going(self) -> int:
         after = self._after or {}
         return sum(max(0, count - after.get(zone, 0)) for zone, count in self._before.items())
 
@@ -135,15 +144,15 @@ class _Pool:
 
     def _in_place(self) -> Iterator[str]:
         before, after = sum(self._before.values()), None if self._after is None else sum(self._after.values())
-        if self._before != self._now and self._going:
+        if self._before != self._now and self.going:
             yield f"It may have up to {counted(before, 'node')}, and can have {after} afterwards."
-            yield f"That deletes up to {self._going}, and evicts their pods."
+            yield f"That deletes up to {self.going}, and evicts their pods."
         elif self._before == self._now or after is None or self.change.effect is Effect.ROLL:
             now = sum(self._now.values())
             kept = now if self._before != self._now and after is not None else after
             yield f"It has {counted(now, 'node')}{self._as_of}, and {_amount(kept)} afterwards."
             yield from (
-                [f"That deletes {self._going}, and evicts their pods."] if after is not None and self._going else ()
+                [f"That deletes {self.going}, and evicts their pods."] if after is not None and self.going else ()
             )
         if self.change.effect is Effect.ROLL:
             yield self._order_of_a_roll()

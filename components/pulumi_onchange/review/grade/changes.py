@@ -61,6 +61,10 @@ class Change:
     """Sentences on the other changes that cause this one."""
     is_harmless: bool = False
     """It cannot take a machine out of service or lose data, whatever its effect is called."""
+    nodes_deleted: int = 0
+    """Of a pool that stays."""
+    inherited: tuple[str, ...] = ()
+    """The inputs that only repeat what the cloud has now, as a new pool's size does."""
 
     @property
     def destroys(self) -> bool:

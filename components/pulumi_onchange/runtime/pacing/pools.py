@@ -24,7 +24,7 @@ from ...rollout.pools import PoolReplacement
 from ...rollout.processes import Context, RolloutError
 from ...rollout.scheduler import unless_interrupted
 from ...rollout.unready_pods import UnreadyPods
-from .. import engine, lookups, node_counts, progress
+from .. import end_of_program, engine, lookups, node_counts, progress
 from ..context import RegistrationContext
 from ..members import Gate, RegisteredMember, Turn
 from ..node_counts import Before
@@ -117,7 +117,18 @@ class PoolStrategy(LimitStrategy):
         if self._is_abandoned:
             replacement.leave_cordoned()
             return {}
+        end_of_program.current().last_checks.append(partial(self._check_it_is_still_empty, replacement))
         return {"old_pools": old}
+
+    async def _check_it_is_still_empty(self, replacement: PoolReplacement) -> None:
+        """The rest of the update may have taken hours."""
+        self._progress.has_ended = True
+        try:
+            await replacement.drain_again()
+        except RolloutError as error:
+            raise pulumi.RunError(f"{self._context.subject} stopped: {await replacement.failure(error)}") from None
+        finally:
+            notes.write_activity(engine.stack_name(), self._pool.child.name, None)
 
     @property
     def _is_abandoned(self) -> bool:
