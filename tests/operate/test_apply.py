@@ -132,7 +132,7 @@ def test_a_true_deletion_runs_last_and_the_history_says_who_accepted(operator, p
     targets = ["--", "--target=**"]
     token = project.gated_review(*targets, status=1)["accept"]
     assert not operator.changing("apply", "--yes", "--accept", token, *targets, status=1)
-    assert "moving cannot be seen yet" in project.output
+    assert "moving, user may hide another change" in project.output
     done = operator.changing("apply", "--yes", "--accept", project.gated_review(status=1)["accept"])
     assert done.actions() == {"base": ["create", "delete", "delete"], "user": ["delete"]}
     assert project.review()["changes"] == []

@@ -14,8 +14,6 @@ from ..review.wording import counted
 from . import recovery
 from .update import Refused, RefusedHalfway, Update, check_rules, chunks
 
-_TARGET_THE_REST = "Update the other resources first, by giving --target for each, and then review again."
-
 
 def run(update: Update, gate: Gate, is_confirmed: bool) -> None:
     """A token is a digest of its review's `--fail-on` and `--refresh` too, so those are found by trying them."""
@@ -52,8 +50,12 @@ def _to_hold_back(update: Update, report: Report) -> list[str]:
     is_targeted = any(flag.startswith(("--target", "-t")) for flag in update.flags)
     if not is_targeted and len(list(chunks(held, lambda urn: [urn]))) == 1 and pulumi_io.can_exclude():
         return held
-    if names := _unseen(report):
-        raise Refused(f"{names} cannot be seen yet, or held back from this update. {_TARGET_THE_REST}")
+    doubted = set(held)
+    if risky := [one.name for one in report.changes if one.urn in doubted and (one.retained or report.gate.stops(one))]:
+        raise Refused(
+            f"The deletion of {listed(risky).joined(printable)} may hide another change, and this update cannot leave "
+            "it out. First run the other changes alone, with --target for each, and then the deletions."
+        )
     return []
 
 
