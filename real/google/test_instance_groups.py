@@ -65,7 +65,8 @@ def test_each_instance_is_back_in_its_group_before_the_next_leaves(google_trial,
     assert (stack.folder / "drained").read_text().splitlines() == told
     assert [line for line in (stack.folder / "checked").read_text().splitlines() if " none " not in line] == told
     secret = 'pulumi.Output.secret("e2-medium")'
-    stack.write(*(line.replace("'e2-medium'", secret) for line in program(**edit, labels={"team": "a"})))
+    edit["labels"] = {"team": "a"}
+    stack.write(*(line.replace("'e2-medium'", secret) for line in program(**edit)))
     assert {call.verb for call in trial.up()} == {"setLabels"}
 
     stack.write(*program(**edit | {"machine_type": "e2-standard-4"}))
