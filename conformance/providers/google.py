@@ -127,6 +127,7 @@ SAMPLES = {
     "google_compute_disk": _DISK,
     "google_compute_region_disk": _DISK,
     "google_compute_attached_disk": Samples(_SHARED),
+    "google_compute_instance_group_membership": Samples(_SHARED),
     "google_compute_instance_template": _TEMPLATE,
     "google_compute_region_instance_template": _TEMPLATE,
     "google_compute_instance_group_manager": _GROUP,
