@@ -69,7 +69,9 @@ def test_an_instance_and_a_pool_made_outside_are_adopted_undisturbed_and_then_li
 
 
 RAW = f"""
-data = gcp.compute.Disk("data", name="raw-0-data", zone={ZONES[0]!r}, size=10, type="pd-balanced")
+data = gcp.compute.Disk(
+    "data", name="raw-0-data", zone={ZONES[0]!r}, size=10, type="pd-balanced", deletion_policy="PREVENT"
+)
 address = gcp.compute.Address("address", name="raw-0-ext", region={REGION!r})
 gcp.compute.Instance(
     "server",
@@ -110,6 +112,7 @@ def test_what_moves_from_a_raw_resource_or_between_components_is_undisturbed(goo
     assert set(trial.deploy(*program({})).values()) == {"update"}
     assert not DISTURBING & {call.verb for call in google.calls[made:]}
     assert identities(google) == first
+    assert '"deletionPolicy": "PREVENT"' in trial.stack.pulumi("stack", "export")
     trial.assert_settled()
 
     assert trial.deploy(*program({"spot": True}, image="image-b")) == {"raw-0": "replace", "legacy": "replace"}

@@ -147,3 +147,37 @@ def test_a_token_for_a_secret_is_bound_to_the_encrypted_config(operator, project
     project.gated_review("--accept", token)
     project.pulumi("config", "set", "--secret", "image", "three")
     assert not operator.changing("apply", "--yes", "--accept", token, status=1)
+
+
+def test_an_update_in_two_parts_makes_a_forced_replacement_and_a_lasting_change_once(project):
+    staying = (
+        "import time",
+        raw_server("keep", image_id="a"),
+        raw_server("clock", metadata={"at": Code("str(time.time())")}),
+    )
+    project.up(*staying, raw_server("gone", image_id="a"))
+    project.write(*staying)
+    flags = ["--", f"--replace={project.resources()['keep']['urn']}"]
+    token, before = project.gated_review(*flags, status=1)["accept"], len(project.journal())
+    project.run("onchange", "apply", "--yes", "--accept", token, *flags)
+    done = [(entry["name"], entry["action"]) for entry in project.journal()[before:]]
+    assert sorted(done) == [("clock", "update"), ("gone", "delete"), ("keep", "create"), ("keep", "delete")]
+
+
+def test_a_resource_inside_an_apply_is_held_back_under_one_of_our_components_too(project):
+    def program(value):
+        hidden = raw_server("hidden", {"parent": Code("made['g']")}, image_id=value, metadata={"peer": Code("id")})
+        base = raw_server("base", image_id="a", key_pair=value)
+        clock = "import time\n" + raw_server("clock", metadata={"at": Code("str(time.time())")})
+        return (
+            component("ComputeGroup", "g"),
+            clock,
+            base,
+            f"def declare(id):\n    {hidden}",
+            "pulumi.Output.all(made['base'].id, made['clock'].all_metadata).apply(lambda both: declare(both[0]))",
+        )
+
+    project.up(*program("a"))
+    project.write(*program("b"))
+    project.run("onchange", "apply", "--yes", "--accept", project.gated_review(status=1)["accept"], status=1)
+    assert project.journal().of("hidden") == ["create"]

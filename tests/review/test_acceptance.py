@@ -58,6 +58,23 @@ def test_it_leaves_out_what_differs_from_one_preview_to_the_next():
     assert server("dev-a-x1", "/one") == server("dev-a-y2", "/two") != server("dev-a-x1", "/one", "2")
 
 
+def test_an_image_that_is_named_like_its_server_counts():
+    for filled in ({}, {"__defaults": ["name"]}):
+        edits = (
+            update("web", {"imageName": "a"}, {"imageName": f"web-{sha}", **filled}) for sha in ("a1b2c3d", "9f8e7d6")
+        )
+        assert len({token(edit, flags=[]) for edit in edits}) == 2
+
+
+def test_the_made_up_name_of_another_new_resource_does_not():
+    def with_a_key(suffix, used="key"):
+        keys = [{"name": f"{name}-{suffix}", "__defaults": ["name"]} for name in ("key", "other")]
+        made = (step("create", key["name"][:-8], None, key, "openstack:compute/keypair:Keypair") for key in keys)
+        return token(*made, *replacement("a", {"keyPair": "old"}, {"keyPair": f"{used}-{suffix}"}), flags=[])
+
+    assert with_a_key("a1b2c3d") == with_a_key("9f8e7d6") != with_a_key("9f8e7d6", "other")
+
+
 def test_a_larger_loss_is_another_change():
     def shrunk(now):
         sizes = {"desiredCapacity": 5}, {"desiredCapacity": 3}

@@ -45,6 +45,9 @@ def test_old_and_new_values_are_shown(token, key):
         ("acme:index:Box", "settings", {"adminPassword": "hunter"}),
         ("acme:index:Box", "setup", "#!/bin/sh\nhunter"),
         ("aws:ssm/parameter:Parameter", "value", "hunter"),
+        ("aws:sns/topicSubscription:TopicSubscription", "endpoint", "https://hooks.example.com/services/hunter"),
+        ("aws:cloudformation/stack:Stack", "parameters", {"Db": "hunter"}),
+        ("command:local:Command", "triggers", ["hunter"]),
     ],
 )
 def test_what_looks_private_is_not(token, key, value):

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from .. import pulumi_io
+from ..common import paths
 from ..common.words import Effect
+from ..pulumi_io import values
 from ..review.acceptance import is_refreshed
 from ..review.gate import Gate
 from ..review.grade import unseen
@@ -62,19 +64,41 @@ def _to_hold_back(update: Update, report: Report) -> list[str]:
 def _run_in_parts(update: Update, report: Report, held: list[str]) -> None:
     # The old half of a replacement stays too, while something that is held back depends on it.
     going = {(one.urn, one.retained) for one in report.changes if one.effect in (Effect.DELETE, Effect.REPLACE)}
+    last = report
     while held:
         print(f"Holding back {counted(len(held), 'deletion')} until the rest is done, and every value is known.")
         update.with_flags(*(f"--exclude={urn}" for urn in held)).run()
+        update = _without_forced_replacements(update)
         rest = replace(update.review(), gate=report.gate)
+        if lasting := _lasting(last, rest, held):
+            update = update.with_flags(*(f"--exclude={urn}" for urn in lasting))
+            rest = replace(update.review(), gate=report.gate)
         news = [one for one in rest.gated if not (one.effect is Effect.DELETE and (one.urn, one.retained) in going)]
-        # A resource that differs in every preview keeps its outputs unknown for good.
         still_held = unseen.in_doubt(rest.preview)
-        held = still_held if set(still_held) < set(held) else []
+        held, last = still_held if set(still_held) < set(held) else [], rest
         if rest.broken_rules or any(not (one.unseen and held) for one in news):
             formats.show([rest], formats.Format.TEXT)
             advice = f" To delete {names}, give --target for that alone." if (names := _unseen(rest)) else ""
             raise RefusedHalfway(f"What was reviewed is done. The rest was not in the review, and has not run.{advice}")
     update.run()
+
+
+def _without_forced_replacements(update: Update) -> Update:
+    """They have been made."""
+    pairs = zip(["", *update.flags], update.flags, strict=False)
+    return replace(update, flags=[own for before, own in pairs if "--replace" not in (before, own.partition("=")[0])])
+
+
+def _lasting(first: Report, rest: Report, held: list[str]) -> list[str]:
+    """The resources that have had their change, and that every preview shows again, as in a maintenance window."""
+    done = {one.urn for one in first.changes if one.effect is not Effect.DELETE and not one.unseen}
+    again = {one.urn for one in rest.changes if one.effect not in (Effect.DELETE, Effect.NONE) and one.urn in done}
+    if set(unseen.in_doubt(rest.preview)) == set(held):
+        return sorted(again)
+    # What has come into sight may give them new values.
+    before, now = ({s.urn: s.new.chosen_inputs() for s in one.preview.steps if s.new} for one in (first, rest))
+    is_plain = {urn: not (paths.holds_unknown(own) or values.holds_secret(own)) for urn, own in now.items()}
+    return sorted(urn for urn in again if is_plain.get(urn) and before.get(urn) == now[urn])
 
 
 def _unseen(report: Report) -> str:

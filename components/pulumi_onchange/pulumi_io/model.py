@@ -61,9 +61,22 @@ class Resource(NamedTuple):
 
     def chosen_inputs(self) -> dict[str, object]:
         """Those that the next preview of the same program will have too, in whatever folder it runs."""
-        filled = paths.children(self.inputs.get("__defaults")).values()
-        own = ((key, value) for key, value in self.without_bookkeeping().inputs.items() if key not in filled)
-        return {key: _by_content(value) for key, value in own if not self.is_auto_name(value)}
+        filled = self._filled_in
+        return {key: _by_content(one) for key, one in self.without_bookkeeping().inputs.items() if key not in filled}
+
+    @property
+    def auto_names(self) -> list[str]:
+        """What Pulumi has made up for its name."""
+        return [str(self.inputs[key]) for key in self._filled_in if self.is_auto_name(self.inputs.get(key))]
+
+    @property
+    def _filled_in(self) -> list[str]:
+        """Where the provider does not say, an image that is named like the resource must not pass for its name."""
+        if "__defaults" in self.inputs:
+            return list(map(str, paths.children(self.inputs["__defaults"]).values()))
+        kind = self.type.rpartition(":")[2].lower()
+        own = ("name", kind, f"{kind}name")
+        return [key for key, value in self.inputs.items() if key.lower() in own and self.is_auto_name(value)]
 
     def is_auto_name(self, value: object) -> bool:
         """Whether a value looks like the name that Pulumi makes up, which is another in each preview."""

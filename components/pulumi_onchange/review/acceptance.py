@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -42,8 +43,17 @@ def acceptance(gated: Sequence[Change], preview: Preview, fail_on: Effect | None
         facts.append((change.urn, inputs, sources, config, _what_happens(change, preview)))
     # `onchange apply` learns from these what gate to hold the update to, and whether to refresh.
     terms = [fail_on, is_refreshed(preview)] if preview.flags is not None else []
-    digest = hashlib.sha256(json.dumps([*facts, *terms], sort_keys=True).encode()).hexdigest()
+    text = json.dumps([*facts, *terms], sort_keys=True)
+    digest = hashlib.sha256(_without_auto_names(text, preview).encode()).hexdigest()
     return Acceptance(digest[:12], sorted(blind_to), sorted(secret))
+
+
+def _without_auto_names(text: str, preview: Preview) -> str:
+    """A resource that the update makes has another name in each preview, and others may use that name."""
+    made = (step.new for step in preview.steps if step.new and step.op in ("create", "create-replacement"))
+    urns = {name: resource.urn for resource in made for name in resource.auto_names}
+    names = "|".join(map(re.escape, sorted(urns, key=len, reverse=True)))
+    return re.sub(names, lambda found: urns[found[0]], text) if urns else text
 
 
 def is_refreshed(preview: Preview) -> bool:

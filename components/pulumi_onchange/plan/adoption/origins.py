@@ -110,7 +110,10 @@ def left_alone(child: Child, facts: ResourceType, were_passed: Collection[str] =
     for aspect in facts.aspects.values():
         spoken |= {str(paths.parse(carrier.path)[0]) for carrier in aspect.carriers if aspect.one_value}
     spoken |= {str(paths.parse(text)[0]) for text in facts.always_ignore}
-    unsetting_matters = (path for path, leaf in facts.fields.items() if not (leaf.sticky or leaf.dropped))
+    # A setting of the provider's own, such as a deletion policy, is sent nowhere and still counts.
+    unsetting_matters = (
+        path for path, leaf in facts.fields.items() if not leaf.sticky and leaf.dropped in (None, "local")
+    )
     return (key for key in dict.fromkeys(str(path[0]) for path in unsetting_matters) if key not in spoken)
 
 

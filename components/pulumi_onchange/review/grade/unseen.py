@@ -14,7 +14,8 @@ from .changes import Change
 UNSEEN = "cannot be seen yet"
 _NOTE = (
     "{} inside an apply(), which a preview does not run for a value that is not known yet. The update may leave it, "
-    "change it or delete it. `onchange apply` holds it back, and reviews it once the rest is done."
+    "change it or delete it. `onchange apply` holds it back, and reviews it once the rest is done. "
+    "By then the old half of a replacement is gone, unless this names it in depends_on."
 )
 _MAKING = ("create", "create-replacement", "update", "import", "import-replacement")
 _SHORTEST_ID = 7
@@ -26,7 +27,9 @@ def in_doubt(preview: Preview) -> list[str]:
         return []
     deleted = {s.urn: s.old for s in preview.steps if s.op == "delete" and s.old and not s.old.condemned}
     # Our components declare their children in their constructors.
-    return [urn for urn, old in deleted.items() if not _is_a_child_of_ours(old) or old.parent in deleted]
+    return [
+        urn for urn, old in deleted.items() if old.in_apply or not _is_a_child_of_ours(old) or old.parent in deleted
+    ]
 
 
 def marked(changes: Sequence[Change], preview: Preview) -> list[Change]:
