@@ -8,6 +8,7 @@ from tests.review.steps import GCE, PORT, SERVER, gated, replacement, same, step
 BUCKET, DISK = "gcp:storage/bucket:Bucket", "gcp:compute/disk:Disk"
 TEMPLATE, MIG = "gcp:compute/instanceTemplate:InstanceTemplate", "gcp:compute/instanceGroupManager:InstanceGroupManager"
 EC2, VSI = "aws:ec2/instance:Instance", "ibm:index/isInstance:IsInstance"
+EBS, ATTACHED_DISK = "aws:ebs/volume:Volume", "gcp:compute/attachedDisk:AttachedDisk"
 
 
 def failures(*steps):
@@ -67,6 +68,35 @@ def test_a_replacement_that_is_created_first_collides_with_what_it_replaces(toke
     assert (fails, "delete_before_replace" in note) == ("will", True)
     assert not failures(*replacement("a", old, new, token))
     assert not failures(*created_first(token, old, {key: "b"}))
+
+
+@pytest.mark.parametrize(
+    ("token", "name", "scope"),
+    [
+        ("aws:eks/nodeGroup:NodeGroup", "nodeGroupName", "clusterName"),
+        ("aws:eks/nodeGroup:NodeGroup", "nodeGroupName", "region"),
+        ("aws:dynamodb/table:Table", "name", "region"),
+        ("aws:rds/instance:Instance", "identifier", "region"),
+    ],
+)
+def test_an_aws_name_is_taken_only_in_its_own_region_and_cluster(token, name, scope):
+    first = same("a", {name: "x", scope: "one"}, token)
+    assert failures(first, step("create", "b", None, {name: "x", scope: "one"}, token))
+    assert not failures(first, step("create", "b", None, {name: "x", scope: "two"}, token))
+
+
+@pytest.mark.parametrize(
+    ("volume", "flag", "on", "off", "token", "holding"),
+    [
+        (EBS, "multiAttachEnabled", True, False, "aws:ec2/volumeAttachment:VolumeAttachment", {"volumeId": "v-id"}),
+        (DISK, "multiWriter", True, False, GCE, {"attachedDisks": [{"source": "zones/a/disks/data"}]}),
+        (DISK, "accessMode", "READ_WRITE_MANY", "READ_WRITE_SINGLE", ATTACHED_DISK, {"disk": "data"}),
+    ],
+)
+def test_several_machines_can_hold_a_multi_attach_volume(volume, flag, on, off, token, holding):
+    links = same("a", holding, token), step("create", "b", None, holding, token)
+    assert not failures(same("v", {"name": "data", flag: on}, volume), *links)
+    assert failures(same("v", {"name": "data", flag: off}, volume), *links)
 
 
 def test_the_same_private_address_is_free_in_another_subnet():

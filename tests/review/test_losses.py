@@ -4,12 +4,13 @@ import re
 
 import pytest
 
+from conformance.providers import sdk
 from pulumi_onchange import Effect
 from pulumi_onchange.catalog import builtin
 from pulumi_onchange.common import paths
 from pulumi_onchange.common.paths import UNKNOWN
 from pulumi_onchange.pulumi_io import SECRET
-from tests.review.steps import GCE, gated, preview, review, step, update, urn
+from tests.review.steps import GCE, gated, preview, replacement, review, step, update, urn
 
 CATALOG = builtin()
 MIG, ASG = "gcp:compute/instanceGroupManager:InstanceGroupManager", "aws:autoscaling/group:Group"
@@ -19,6 +20,10 @@ LIFECYCLE = "aws:s3/bucketLifecycleConfiguration:BucketLifecycleConfiguration"
 VSI, WORKERS = "ibm:index/isInstance:IsInstance", "ibm:index/containerVpcWorkerPool:ContainerVpcWorkerPool"
 CACHE, RDS, EC2 = "aws:elasticache/cluster:Cluster", "aws:rds/instance:Instance", "aws:ec2/instance:Instance"
 LOGS = "aws:cloudwatch/logGroup:LogGroup"
+ECS, DEPLOYMENT = "aws:ecs/service:Service", "kubernetes:apps/v1:Deployment"
+SQL, BACKUPS = "gcp:sql/databaseInstance:DatabaseInstance", "settings.backupConfiguration"
+SCHEDULE, RETENTION = "gcp:compute/resourcePolicy:ResourcePolicy", "snapshotSchedulePolicy.retentionPolicy"
+COS_LIFECYCLE = "ibm:index/cosBucketLifecycleConfiguration:CosBucketLifecycleConfiguration"
 
 
 def nested(path, value):
@@ -37,6 +42,14 @@ def delete(**condition):
 
 def expire(days, **more):
     return {"enabled": True, "expiration": {"days": days}, **more}
+
+
+def rules(status="Enabled", days=1, **more):
+    return [{"status": status, "expiration": {"days": days}, **more}]
+
+
+def backends(*zones):
+    return [{"group": f"zones/{zone}/instanceGroups/web"} for zone in zones]
 
 
 def disks(*names):
@@ -84,6 +97,15 @@ OUTAGES = [
     ),
     ("ibm:index/computeBareMetal:ComputeBareMetal", "blockStorageIds", [1], [], "access to the storage"),
     ("kubernetes:apps/v1:Deployment", "spec.replicas", 3, 0, "all its 3 pods"),
+    (DEPLOYMENT, "spec.replicas", 10, None, "9 of its 10 pods"),
+    (ECS, "desiredCount", 3, None, "all its 3 tasks"),
+    ("openstack:containerinfra/cluster:Cluster", "nodeCount", 3, None, "2 of its 3 nodes"),
+    ("openstack:containerinfra/nodeGroup:NodeGroup", "nodeCount", 3, None, "2 of its 3 nodes"),
+    ("ibm:index/isInstanceGroup:IsInstanceGroup", "instanceCount", 3, None, "all its 3 instances"),
+    ("kubernetes:apps/v1:DaemonSet", "spec.template.spec.nodeSelector", None, {"a": "b"}, "no longer match"),
+    ("gcp:compute/backendService:BackendService", "backends", backends("a"), [], "its only backend"),
+    ("gcp:compute/regionBackendService:RegionBackendService", "backends", backends(*"ab"), backends("a"), "1 of its 2"),
+    ("gcp:compute/networkEndpointList:NetworkEndpointList", "networkEndpoints", [{"instance": "a"}], [], "traffic"),
 ]
 LOSSES = [
     (BUCKET, "lifecycleRules", None, [delete(age=0, sendAgeIfZero=True)], "covers every object"),
@@ -101,6 +123,20 @@ LOSSES = [
     (RDS, "backupRetentionPeriod", 14, 7, "backups"),
     (LOGS, "retentionInDays", 30, 7, "older"),
     (LOGS, "retentionInDays", 0, 7, "older"),
+    (SQL, f"{BACKUPS}.enabled", True, False, "No more backups"),
+    (SQL, f"{BACKUPS}.backupRetentionSettings.retainedBackups", 7, 6, "backups"),
+    (SCHEDULE, f"{RETENTION}.maxRetentionDays", 365, 1, "less time"),
+    (SCHEDULE, RETENTION, None, {"maxRetentionDays": 1}, "less time"),
+    (BUCKET, "softDeletePolicy.retentionDurationSeconds", 604800, 0, "restored"),
+    ("gcp:firestore/backupSchedule:BackupSchedule", "retention", "1209600s", "86400s", "less time"),
+    ("gcp:spanner/backupSchedule:BackupSchedule", "retentionDuration", "1209600s", "86400s", "less time"),
+    ("aws:redshift/snapshotCopy:SnapshotCopy", "retentionPeriod", 7, 1, "less time"),
+    ("aws:amp/workspaceConfiguration:WorkspaceConfiguration", "retentionPeriodInDays", 150, 7, "older"),
+    ("aws:sqs/queue:Queue", "messageRetentionSeconds", 1209600, None, "older"),
+    (COS_LIFECYCLE, "lifecycleRules", rules("enable", 90), rules("enable", 9), "days: 9`"),
+    (BUCKET, "lifecycleRules", [delete(age=9, withState="ARCHIVED")], [delete(age=9, withState="ANY")], "age: 9`."),
+    (LIFECYCLE, "rules", rules(prefix="tmp/a"), rules(filter={"prefix": "tmp/"}), "`filter.prefix"),
+    (LIFECYCLE, "rules", rules(filter={"and": {"prefix": "a", "tags": {"b": "c"}}}), rules(prefix="a"), "`prefix"),
 ]
 
 
@@ -128,6 +164,9 @@ def test_a_loss_is_gated_and_measured_and_its_reverse_is_harmless(token, path, m
         edit(BUCKET, "lifecycleRules", [delete(age=9)], [{"action": {"type": "SetStorageClass"}}, delete(age=9)]),
         edit(S3, "lifecycleRules", [expire(9, id="a")], [expire(9, id="b")]),
         edit(S3, "lifecycleRules", None, [{"enabled": True, "abortIncompleteMultipartUploadDays": 7}]),
+        edit(LIFECYCLE, "rules", rules(prefix="tmp/"), rules(filter={"prefix": "tmp/"})),
+        edit(BUCKET, "lifecycleRules", [delete(age=9, withState="ANY")], [delete(age=9)]),
+        edit(DEPLOYMENT, "spec.replicas", 1, None),
         edit(EKS, "taints", taint("NO_EXECUTE"), taint("NO_SCHEDULE") + taint("NO_EXECUTE")),
         edit(ASG, "maxSize", 30, 10, state={"desiredCapacity": 10}),
         edit(ASG, "desiredCapacity", 10, 5, state={"desiredCapacity": 2}),
@@ -190,6 +229,59 @@ def test_a_new_lifecycle_configuration_is_a_loss_unless_its_bucket_is_new_too():
 )
 def test_deleting_an_attachment_is_gated(token):
     assert gated(step("delete", "a", {}, None, token)).exit_status == 1
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        *sorted({row[0] for row in OUTAGES + LOSSES}),
+        "aws:elb/loadBalancer:LoadBalancer",
+        "kubernetes:core/v1:Service",
+        "kubernetes:networking.k8s.io/v1:Ingress",
+    ],
+)
+def test_what_cannot_shrink_unasked_cannot_go_unasked(token):
+    assert gated(step("delete", "a", {}, None, token)).gated
+    assert gated(*replacement("a", {"name": "a"}, {"name": "b"}, token)).gated
+    assert not gated(step("delete", "a", {}, None, token, retainOnDelete=True)).gated
+
+
+@pytest.mark.parametrize(
+    ("token", "losing", "harmless"),
+    [
+        (COS_LIFECYCLE, {"lifecycleRules": rules("enable")}, {"lifecycleRules": rules("disable")}),
+        (LIFECYCLE.replace("s3", "s3control"), {"rules": rules(None)}, {"rules": rules("Disabled")}),
+        ("gcp:firestore/field:Field", {"ttlConfig": {}}, {"indexConfig": {}}),
+        ("gcp:bigtable/gCPolicy:GCPolicy", {"maxAge": {"duration": "1h"}}, {}),
+        ("aws:opensearch/serverlessLifecyclePolicy:ServerlessLifecyclePolicy", {"policy": "{}"}, {}),
+        ("aws:cfg/retentionConfiguration:RetentionConfiguration", *({"retentionPeriodInDays": n} for n in (30, 2557))),
+    ],
+)
+def test_a_new_resource_can_expire_what_an_old_store_holds(token, losing, harmless):
+    [change] = gated(step("create", "a", None, losing, token)).gated
+    assert change.loses_data
+    assert not gated(step("create", "a", None, harmless, token)).gated
+
+
+@pytest.mark.parametrize(
+    ("token", "block", "key", "now"),
+    [
+        (BUCKET, "softDeletePolicy", "retentionDurationSeconds", 604800),
+        (SQL, f"{BACKUPS}.backupRetentionSettings", "retainedBackups", 7),
+    ],
+)
+def test_a_new_block_is_compared_with_what_the_cloud_had_chosen(token, block, key, now):
+    def loses(value):
+        return gated(edit(token, block, None, {key: value}, state=nested(block, {key: now}))).changes[0].loses_data
+
+    assert (loses(1), loses(UNKNOWN), loses(now + 1)) == (True, True, False)
+
+
+def test_the_cases_of_a_listed_type_name_its_inputs():
+    for token in CATALOG.known_types():
+        if token not in CATALOG and token.startswith(("aws:", "gcp:", "openstack:")):
+            for path in (paths.parse(own) for case in CATALOG.cases(token) for own in case.paths):
+                assert any(paths.contains(path, known) for known in sdk.inputs(token)), (token, path)
 
 
 def test_a_change_that_waits_for_the_maintenance_window_says_so():

@@ -52,13 +52,29 @@ class Rule(Entry):
     when: Conditions = field(default_factory=dict)
     unless: Conditions = field(default_factory=dict)
     limits: Mapping[str, directions.Narrower] = field(default_factory=dict)
+    """By path. One that can be given in several places has them all, with `|` between them."""
+    any_value: str | None = None
+    """A value of a limit that leaves everything in, as if it were not set."""
+
+    def terms(self, entry: object) -> dict[str, tuple[str, object]]:
+        """The limits that an entry sets, each with the path at which it does so and the value."""
+        places = ((limit, path) for limit in self.limits for path in limit.split("|"))
+        found = ((limit, path, paths.get(entry, paths.parse(path))) for limit, path in places)
+        return {limit: (path, value) for limit, path, value in found if value and value != self.any_value}
 
     def wider(self, old: object, new: object) -> Iterator[object]:
         """The new entries that may cover something which no old one does."""
         before = self._among(old)
         for entry in self._among(new):
-            if not any(directions.covers_no_more(entry, one, self.limits) for one in before):
+            if not any(self._covers_no_more(entry, one) for one in before):
                 yield entry
+
+    def _covers_no_more(self, new: object, old: object) -> bool:
+        now = self.terms(new)
+        return all(
+            limit in now and directions.is_within(now[limit][1], was, self.limits[limit])
+            for limit, (_, was) in self.terms(old).items()
+        )
 
     def _among(self, value: object) -> list[object]:
         entries = value if isinstance(value, list) else [value]
@@ -74,6 +90,7 @@ class Case(Entry):
     of_effect: Effect | None = None
     change: Literal["shrinks", "added", "emptied", "letter_case", "taken_away", "edited", "widens"] | None = None
     now: str = ""
+    default: int | None = None
     key: str = ""
     rule: Rule | None = None
     when: Conditions = field(default_factory=dict)
@@ -121,9 +138,16 @@ class Case(Entry):
         at = tuple(path[n] if step == "*" and n < len(path) else step for n, step in enumerate(pattern))
         return next((found for side in (sides.state, sides.old) if (found := paths.get(side, at)) is not None), None)
 
+    def amounts(self, path: Path, old: object, new: object, sides: Sides) -> tuple[object, object]:
+        """How much the resource has, and how much it will have. The change may be to a block around the value."""
+        if len(self.paths) == 1 and (rest := paths.parse(self.paths[0])[len(path) :]):
+            old, new = paths.get(old, rest), paths.get(new, rest)
+        had = next((one for one in (self.present(path, sides), old) if one is not None), self.default)
+        return had, self.default if new is None else new
+
     def taken_away(self, sides: Sides) -> list[str]:
         old, new = (directions.entries(side, self.paths) for side in (sides.old, sides.new))
-        return sorted(name for _, name in old - new)
+        return sorted(name for _, name in (old - new).elements())
 
     def wider_rules(self, sides: Sides) -> list[object]:
         found = (one for own in self.paths for one in paths.select(sides.new, paths.parse(own)))
@@ -138,8 +162,8 @@ class Case(Entry):
     def _is_its_change(self, path: Path, old: object, new: object, sides: Sides) -> bool:
         match self.change:
             case "shrinks":
-                present = self.present(path, sides)
-                return directions.is_less(new, old if present is None else present)
+                had, left = self.amounts(path, old, new, sides)
+                return directions.is_less(left, had)
             case "added":
                 return bool(new) and not old
             case "emptied":

@@ -1,7 +1,8 @@
 """Which way a value moves: whether a number falls, a list loses an entry, or a rule covers more."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from ..common import paths
@@ -11,11 +12,14 @@ Narrower = Literal["higher", "lower", "longer", "fewer", "same"]
 """The values with which a rule covers no more than with its present one."""
 
 _VERSION = re.compile(r"([A-Z]+_)?(\d{1,10}([._]\d{1,10})*)")
+_SECONDS = re.compile(r"\d{1,15}(\.\d{1,9})?s")
 
 
 def is_less(one: object, other: object) -> bool:
-    """Of two numbers, or two versions as far as both go. A version may start with a name, as POSTGRES_15 does."""
+    """Of two numbers, durations such as 60s, or versions as far as both go, which may start as POSTGRES_15 does."""
     if isinstance(one, str) and isinstance(other, str):
+        if _SECONDS.fullmatch(one) and _SECONDS.fullmatch(other):
+            return float(one[:-1]) < float(other[:-1])
         own, others = _VERSION.fullmatch(one), _VERSION.fullmatch(other)
         if not (own and others and own[1] == others[1]):
             return False
@@ -30,15 +34,17 @@ def last_name(value: object) -> str:
     return str(value) if end.isdigit() and re.fullmatch(r"[\da-f.:]+", start) else end
 
 
-def entries(inputs: object, patterns: Sequence[str]) -> set[tuple[Path, str]]:
+def entries(inputs: object, patterns: Sequence[str]) -> Counter[tuple[Path, str]]:
     """The names at these paths, each with its list if that is one of several, as each pool has its own zones."""
     found = (one for pattern in patterns for one in paths.select(inputs, paths.parse(pattern)))
-    return {
-        (at if isinstance(value, list) else (), last_name(leaf))
+    whole = {
+        (at if isinstance(value, list) else (), str(leaf))
         for at, value in found
         for _, leaf in paths.leaves(value)
         if leaf
     }
+    # Links can end in the same name, as those of one group in each zone do.
+    return Counter((at, last_name(link)) for at, link in whole)
 
 
 def edited_entries(old: object, new: object, pattern: Path, key: str) -> Iterator[object]:
@@ -50,13 +56,8 @@ def edited_entries(old: object, new: object, pattern: Path, key: str) -> Iterato
             yield entry
 
 
-def covers_no_more(new: object, old: object, limits: Mapping[str, Narrower]) -> bool:
-    """Of two rules. A limit that is not set leaves everything in."""
-    pairs = ((way, *(paths.get(rule, paths.parse(path)) for rule in (new, old))) for path, way in limits.items())
-    return all(not was or (bool(now) and _is_within(now, was, way)) for way, now, was in pairs)
-
-
-def _is_within(new: object, old: object, way: Narrower) -> bool:
+def is_within(new: object, old: object, way: Narrower) -> bool:
+    """Whether a rule covers no more with the new value of one of its limits."""
     if new == old:
         return True
     if way in ("higher", "lower"):

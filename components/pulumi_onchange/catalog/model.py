@@ -132,6 +132,7 @@ class ResourceType(Entry):
     cases: Sequence[Case] = ()
     aspects: Mapping[str, Aspect] = field(default_factory=dict)
     exclusive: Sequence[Selector] = ()
+    multi_attach: Sequence[Selector] = ()
     cloud_owned: Sequence[Selector] = ()
     deletes_data: Sequence[Selector] = ()
     protected_by: Sequence[Selector] = ()
@@ -187,7 +188,7 @@ class ResourceType(Entry):
                 raise ValueError(f"`{key}` names {path}, which is not among its `fields`")
 
     def _mentioned_paths(self) -> Iterator[tuple[str, str]]:
-        for key in ("exclusive", "cloud_owned", "deletes_data", "protected_by"):
+        for key in ("exclusive", "multi_attach", "cloud_owned", "deletes_data", "protected_by"):
             yield from ((key, selector.path) for selector in getattr(self, key))
         for key in ("next_boot", "size", "always_ignore", "guarded", "fixed", "shared", "unread", "held_on_import"):
             yield from ((key, path) for path in getattr(self, key))

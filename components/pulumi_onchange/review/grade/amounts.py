@@ -5,7 +5,6 @@ import json
 from ...catalog import directions
 from ...catalog.conditions import Case, Sides
 from ...catalog.diff import Difference
-from ...common import paths
 from ..wording import counted, plural
 
 _NAMED = 5
@@ -17,12 +16,12 @@ def sentence(case: Case, edit: Difference, sides: Sides) -> str:
     if case.change == "widens":
         return " ".join(_coverage(case, rule) for rule in case.wider_rules(sides)[:_NAMED])
     if case.change == "taken_away":
-        gone, had = case.taken_away(sides), len(directions.entries(sides.old, case.paths))
+        gone, had = case.taken_away(sides), directions.entries(sides.old, case.paths).total()
         names = ", ".join(f"`{name}`" for name in gone[:_NAMED]) + (" and more" if gone[_NAMED:] else "")
         return f"{_share(case, len(gone), had)}: {names}."
-    now = case.present(edit.path, sides) if case.now else edit.old
-    if isinstance(now, int | float) and isinstance(edit.new, int | float):
-        return f"{_share(case, int(now - edit.new), int(now))}."
+    now, left = case.amounts(*edit, sides)
+    if isinstance(now, int | float) and isinstance(left, int | float):
+        return f"{_share(case, int(now - left), int(now))}."
     return ""
 
 
@@ -33,6 +32,6 @@ def _share(case: Case, gone: int, had: int) -> str:
 
 
 def _coverage(case: Case, rule: object) -> str:
-    limits = ((path, paths.get(rule, paths.parse(path))) for path in (case.rule.limits if case.rule else ()))
-    terms = ", ".join(f"`{path}: {json.dumps(value)}`" for path, value in limits if value)
+    limits = case.rule.terms(rule).values() if case.rule else ()
+    terms = ", ".join(f"`{path}: {json.dumps(value)}`" for path, value in limits)
     return f"A rule covers the {plural(case.counts)} with {terms}." if terms else f"A rule covers every {case.counts}."

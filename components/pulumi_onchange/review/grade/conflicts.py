@@ -51,6 +51,7 @@ class _Update:
         gone = {urn for urn, old in relations.before.items() if old.pending_replacement or old.external}
         gone |= {change.urn for change in changes if change.effect is Effect.CREATE}
         self._cascading = {s.urn for s in preview.steps if s.op == "delete-replaced" and s.urn not in self._after}
+        self._shared = {name for one in (relations.before | self._after).values() for name in self._shared_as(one)}
         self._holders: dict[_Claim, list[str]] = defaultdict(list)
         types = {resource.type for resource in self._after.values()}
         for urn, old in relations.before.items():
@@ -120,6 +121,14 @@ class _Update:
             elif not theirs:
                 yield "will", f"It cannot be deleted while {user} uses it."
 
+    def _shared_as(self, volume: Resource) -> list[str]:
+        """The names of a volume that several machines can hold at once."""
+        old, facts = self._relations.before.get(volume.urn, volume), self._catalog.get(volume.type)
+        state = {"id": old.id, **old.outputs, **volume.inputs}
+        if not (facts and any(flag for selector in facts.multi_attach for _, flag in selector.find(state))):
+            return []
+        return [directions.last_name(state[key]) for key in facts.known_as if state.get(key)]
+
     def _claims(self, resource: Resource, is_made: bool) -> dict[_Claim, Path]:
         """What the preview hides is taken to be free."""
         if not (facts := self._catalog.get(resource.type)):
@@ -129,6 +138,8 @@ class _Update:
         provider = "" if provider.rpartition("::")[2].startswith("default") else provider
         claims = {}
         for what, path, value, scope in _asked_for(facts, resource.inputs, resource.outputs if is_made else {}):
+            if what == "held" and directions.last_name(value) in self._shared:
+                continue
             if value and not any(map(values.is_hidden, (value, *scope))):
                 where = tuple(directions.last_name(one) if one else "" for one in scope)
                 claims[_Claim(resource.type, what, _short(value, what), (provider, *where))] = path

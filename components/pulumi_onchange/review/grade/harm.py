@@ -17,6 +17,9 @@ def can_harm(change: Change, catalog: Catalog) -> bool:
         return False
     if catalog.serves_a_machine(change.type):
         return True
+    # Where an edit can take a part away, a deletion or a replacement takes the whole.
+    if any(case.outage or case.loses_data for case in catalog.cases(change.type)):
+        return True
     # A type that the catalog does not even list may be a machine or a database.
     return catalog.holds(change.type) != "neither" and not change.type.startswith(_WITHOUT_A_CLOUD)
 

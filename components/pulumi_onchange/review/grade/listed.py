@@ -38,5 +38,5 @@ def created(catalog: Catalog, new: Resource) -> Iterator[Property]:
     for path in dict.fromkeys(paths.parse(own) for case in cases for own in case.paths):
         edit = Difference(path, None, values.at(new.inputs, path))
         graded = by_cases(cases, edit, Effect.CREATE, Sides({}, new.inputs, {}), may_replace=True)
-        if edit.new and (graded.loses_data or graded.outage):
+        if edit.new is not None and (graded.loses_data or graded.outage):
             yield graded._replace(effect=Effect.CREATE)

@@ -94,6 +94,8 @@ def _hides_the_direction(case: Case, edit: Difference, sides: Sides) -> bool:
             return is_hidden_in(sides.old) or is_hidden_in(sides.new)
         case "edited":
             return bool(edit.old) and is_hidden_in(sides.new)
+        case "shrinks" if any(map(values.is_hidden, case.amounts(*edit, sides))):
+            return True
     return any(map(values.is_hidden, (edit.old, edit.new, case.present(edit.path, sides))))
 
 
