@@ -157,9 +157,9 @@ class RegisteredMember:
             opts.import_ = await links.id_in_the_cloud(self.context, planned, states)
 
     def _may_exist(self, link: Planned) -> bool:
-        machine = self.first.machine
-        is_old = machine.deployed or machine.child.import_id
-        return bool(link.facts.takes_existing and is_old and not link.deployed and not engine.current().is_mocked)
+        if not link.facts.takes_existing or link.deployed or engine.current().is_mocked:
+            return False
+        return bool(self.first.machine.deployed or self.first.machine.child.import_id)
 
     def _is_unrecorded(self, planned: Planned) -> bool:
         is_known_to_be_up = self.first.stored.is_recorded or self.is_checked_by_a_rollout

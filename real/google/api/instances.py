@@ -170,4 +170,5 @@ def _check_fingerprint(sent: str | None, current: str) -> None:
 
 def _scheduling(asked: Json) -> Json:
     maintenance = "TERMINATE" if asked.get("preemptible") else "MIGRATE"
-    return {"automaticRestart": True, "onHostMaintenance": maintenance, "provisioningModel": "STANDARD"} | asked
+    given = {key: value for key, value in asked.items() if value != ""}
+    return {"automaticRestart": True, "onHostMaintenance": maintenance, "provisioningModel": "STANDARD"} | given

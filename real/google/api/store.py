@@ -35,7 +35,7 @@ def region_of(path: str) -> str:
 
 def located(path: str) -> Json:
     key = {"zones": "zone", "regions": "region"}.get(path.split("/")[2])
-    return {key: link(scope_of(path))} if key else {}
+    return {key: link(scope_of(path))} if key and path != scope_of(path) else {}
 
 
 class Store:
