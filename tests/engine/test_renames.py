@@ -31,6 +31,16 @@ def test_every_component_can_be_renamed_and_given_a_parent(project):
     assert project.deploy(*everything("-new", {"parent": Code("site")})) == []
 
 
+def test_a_pool_can_be_renamed_back(project):
+    def pool(called, **more):
+        return component("GkeNodePool", called, name="gpu", **more)
+
+    project.up(pool("first"))
+    assert project.up(pool("second")) == []
+    assert project.deploy(pool("first")) == []
+    assert project.deploy(pool("first", max_pods_per_node=32)).effects().popitem()[1] == "replace"
+
+
 def test_a_rename_that_fails_halfway_is_retried_or_undone(project):
     project.up(*everything(""))
     reload = {"BareMetalServer": {"notes": "edited"}, "ComputeGroup": {"security_group_ids": ["edited"]}}

@@ -15,7 +15,7 @@ from tests.samples import BALANCER, component, secret
 
 # Pulumi cannot encrypt a resource's id, and the providers make ids of these.
 IN_IDS = {
-    "GceInstanceSet": {"zone", "project"},
+    "GceInstanceSet": {"zone", "zones", "instance_groups", "project"},
     "GkeNodePool": {"cluster", "location", "project"},
     "VsiSet": {"subnets.id", "secondary_subnets.id"},
 }

@@ -30,7 +30,7 @@ def test_a_nodes_disks_addresses_and_group_are_in_its_own_zone(declare, form):
         ({"zone": None}, "zone: is required"),
         ({"zone": None, "zones": {"n0": A}}, "zones: has no zone for n1"),
         ({"zones": {"n2": A}}, "zones: 'n2' names no member"),
-        ({"zones": {"n1": B}, "instance_groups": {A: "first"}}, f"has no group for {B}, the zone of n1"),
+        ({"zones": {"n1": B}, "instance_groups": {A: "first"}}, "has no group for the zone of n1"),
         ({"instance_groups": {A: ""}}, "is empty"),
         ({"instance_groups": {A: f"projects/p/zones/{B}/instanceGroups/second"}}, "a group of another zone"),
     ],

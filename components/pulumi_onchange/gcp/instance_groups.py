@@ -8,7 +8,7 @@ from ..common import paths
 from ..common.problems import Problem, listed
 from ..plan import restarts
 from ..plan.layout import Child
-from ..plan.lazy import derive, is_secret, peek
+from ..plan.lazy import derive, peek
 
 MEMBERSHIP = "gcp:compute/instanceGroupMembership:InstanceGroupMembership"
 
@@ -36,9 +36,10 @@ def membership(instance: Child, marker: Child, groups: Mapping[str, object]) -> 
 def problems(groups: Mapping[str, object], zones: Mapping[str, object]) -> Iterator[Problem]:
     """`zones` has each node's."""
     known = {node: zone for node, zone in zones.items() if not paths.is_unknown(peek(zone))}
-    if lacking := {node: zone for node, zone in known.items() if peek(zone) not in groups}:
-        names = listed(dict.fromkeys(paths.SECRET if is_secret(one) else str(peek(one)) for one in lacking.values()))
-        yield Problem("instance_groups", f"has no group for {names}, the zone of {listed(lacking)}. Add one.")
+    if lacking := [node for node, zone in known.items() if peek(zone) not in groups]:
+        yield Problem(
+            "instance_groups", f"has no group for the zone of {listed(lacking)}. Add one under that zone's name."
+        )
     for zone, group in groups.items():
         text = peek(group)
         if isinstance(text, str) and not text.strip():

@@ -31,7 +31,7 @@ def unknown_in_a_preview(member: PlannedMember, is_rolling: bool) -> tuple[str, 
 
     `onchange roll` saves no plan, and reads from `targets` what each deferred change would do.
     """
-    of_a_pool = ("old_pools",) if member.machine.facts.nodes else ()
+    of_a_pool = ("old_pools", "fixed_name") if member.machine.facts.nodes else ()
     return (*_KNOWN_AFTER_THE_UPDATE, *of_a_pool, *(() if is_rolling else ("targets",)))
 
 
@@ -63,7 +63,15 @@ def of_member(member: PlannedMember, states: States, prior: PriorComponent) -> d
         assumed=assumed or None,
         sets=list(_shared_keys_of_ours(member, states, prior)) or None,
         is_retained=member.machine.child.retain or None,
+        fixed_name=_fixed_name(member.machine, states),
     )
+
+
+def _fixed_name(machine: Planned, states: States) -> object:
+    path, state = (machine.facts.name_input,), states.get(machine.child.key)
+    if not (machine.facts.kind == "pool" and machine.deployed and state and machine.options.ignores(path)):
+        return None
+    return state.at(path) if state.at(path) == machine.deployed.state.at(path) else None
 
 
 def _children(member: PlannedMember) -> dict[str, list[str]]:

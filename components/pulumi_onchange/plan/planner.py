@@ -228,8 +228,9 @@ class _Planner:
         respelt = origins.respelt_aspects(child, facts, deployed) if origin and origin.is_arriving and deployed else ()
         options |= self._for_intents(child.type, tuple((released or {}).items()), tuple(respelt))
         options |= _for_what_is_not_applied(facts, deployed, options)
-        if facts.kind == "pool" and deployed and not origin and not _is_named_by_pulumi(child, facts, deployed):
-            # An import has put the name among its inputs, and leaving it out would replace the pool.
+        fixed_name = self._prior.of_member(member.key).fixed_name
+        if facts.kind == "pool" and deployed and not origin and _has_a_fixed_name(child, facts, deployed, fixed_name):
+            # An import or a rename has put the name among its inputs, and leaving it out would replace the pool.
             options |= Options(ignore=(facts.name_input,))
         if origin and member.key in self._adopted:
             options |= Options(ignore=tuple(origin.unread(child, facts)))
@@ -294,8 +295,11 @@ class _Planner:
         return facts.is_member and self._stored_machine(member, facts, deployed).may_be_half_made
 
 
-def _is_named_by_pulumi(child: Child, facts: ResourceType, deployed: Stored) -> bool:
-    return bool(re.fullmatch(rf"{re.escape(child.name)}-[0-9a-f]{{7}}", str(deployed.state.at((facts.name_input,)))))
+def _has_a_fixed_name(child: Child, facts: ResourceType, deployed: Stored, recorded: str) -> bool:
+    """One that is renamed back looks again as if Pulumi named it, so only the record tells."""
+    name = str(deployed.state.at((facts.name_input,)))
+    is_generated = re.fullmatch(rf"{re.escape(child.name)}-[0-9a-f]{{7}}", name)
+    return not is_generated or deployed.parts.name != child.name or name == recorded
 
 
 def _for_what_is_not_applied(facts: ResourceType, deployed: Stored | None, options: Options) -> Options:

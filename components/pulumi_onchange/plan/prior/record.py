@@ -56,6 +56,8 @@ class MemberRecord:
     """A digest of the program's inputs that a failed update would leave in the state for good."""
     old_pools: Sequence[str] = ()
     """The pools that its rollout has had to drain. The record is written before the engine deletes them."""
+    fixed_name: str = ""
+    """The name of its pool, if the state has that among the inputs and Pulumi would not generate it again."""
 
     @property
     def all_ids(self) -> set[object]:
@@ -158,6 +160,7 @@ def _member(written: object, version: int, id: object, pending: object) -> Membe
         {kind: _list(names) for kind, names in _mapping(entry.get("children")).items()},
         entry.get("read_back"),
         list(filter(_text, _list(entry.get("old_pools")))),
+        _text(entry.get("fixed_name")),
     )
 
 
