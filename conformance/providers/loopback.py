@@ -29,7 +29,7 @@ def refusing_server(heard: Callable[[str], None] = lambda request: None) -> Iter
         def log_message(self, format: str, *args: object) -> None:
             pass
 
-    with _serving(Refuser) as address:
+    with on_loopback(Refuser) as address:
         yield address
 
 
@@ -54,13 +54,19 @@ def accepting_server(answer: Callable[[str, str, str], object]) -> Iterator[str]
         def log_message(self, format: str, *args: object) -> None:
             pass
 
-    with _serving(Accepter) as address:
+    with on_loopback(Accepter) as address:
         yield address
 
 
+class _Server(ThreadingHTTPServer):
+    # A provider opens a connection for each resource that it works on, all at once.
+    request_queue_size = 128
+
+
 @contextmanager
-def _serving(handler: type[BaseHTTPRequestHandler]) -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+def on_loopback(handler: type[BaseHTTPRequestHandler]) -> Iterator[str]:
+    """Yields `host:port`."""
+    with _Server(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"127.0.0.1:{server.server_port}"

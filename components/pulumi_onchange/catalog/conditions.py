@@ -134,8 +134,7 @@ class Case(Entry):
         """How much the resource has now, if the case says where to look. In a list, that is the same entry."""
         if not self.now:
             return None
-        pattern = paths.parse(self.now)
-        at = tuple(path[n] if step == "*" and n < len(path) else step for n, step in enumerate(pattern))
+        at = paths.beside(paths.parse(self.now), path)
         return next((found for side in (sides.state, sides.old) if (found := paths.get(side, at)) is not None), None)
 
     def amounts(self, path: Path, old: object, new: object, sides: Sides) -> tuple[object, object]:

@@ -73,6 +73,11 @@ def general(path: Path) -> Path:
     return tuple("*" if isinstance(step, int) else step for step in path)
 
 
+def beside(pattern: Path, place: Path) -> Path:
+    """The pattern, in the same entry of each list as this place."""
+    return tuple(place[n] if step == "*" and n < len(place) else step for n, step in enumerate(pattern))
+
+
 def contains(outer: Path, inner: Path) -> bool:
     return len(outer) <= len(inner) and all(a in ("*", b) for a, b in zip(outer, inner, strict=False))
 

@@ -72,10 +72,6 @@ class Update:
             if _digest(self.review()) != _digest(shown):
                 raise Refused("The stack or the program changed while the question waited. Run the command again.")
 
-    def run_as_shown(self, shown: Report, is_confirmed: bool) -> None:
-        self.confirm(shown, is_confirmed)
-        self.run()
-
     def run(self) -> None:
         status, errors = self._up()
         if status and repair.release_dead_lock(errors, self.stack_flags):

@@ -38,7 +38,7 @@ def disturbed(plan: Plan, roll: Roll) -> list[PlannedMember]:
 
     def is_disturbed(member: PlannedMember) -> bool:
         name, recorded = member.machine.child.name, plan.prior.of_member(member.member.key)
-        if not member.machine.deployed or (roll.machines and name not in roll.machines):
+        if not member.machine.deployed or not roll.targets(name):
             return False
         # The cloud may only spell a value otherwise, so the program must have changed too.
         is_edited = roll.machines or recorded.declared != expected.declared(member)

@@ -33,6 +33,10 @@ class Roll(NamedTuple):
     keeps_old_pools: bool = False
     """Whether the update is only to make the new pools."""
 
+    def targets(self, machine: str) -> bool:
+        """An update that is no roll's may change any machine."""
+        return not self.machines or machine in self.machines
+
 
 def of(
     aspects: Mapping[str, tuple[Intent, ...]], layout: Layout, on_change: Mapping[str, Intent], roll: Roll

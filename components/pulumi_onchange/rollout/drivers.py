@@ -53,6 +53,11 @@ class Host:
     def label(self) -> str:
         return f"{self.component}/{self.member}" if self.component else self.member
 
+    @property
+    def quoted_output(self) -> str:
+        """For the end of an error."""
+        return f" The last output was:\n{self.last_output}" if self.last_output else ""
+
     def keep(self, output: str) -> None:
         """All or nothing: a secret is masked only where it stands whole, with its spaces and line ends."""
         # A try that a timeout cuts off has often said nothing yet, and the one before it tells more.

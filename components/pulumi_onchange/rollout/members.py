@@ -109,8 +109,7 @@ class ScheduledMember:
             raise RolloutError(f"it {failed} within {self.timeout:g} seconds") from None
 
     def failure(self, error: RolloutError, advice: str) -> RolloutError:
-        said = f" The last output was:\n{self.host.last_output}" if self.host.last_output else ""
-        return RolloutError(f"{self.subject} stopped at {self.host.label}: {error}. {advice}{said}")
+        return RolloutError(f"{self.subject} stopped at {self.host.label}: {error}. {advice}{self.host.quoted_output}")
 
 
 async def survey(members: Iterable[ScheduledMember]) -> None:

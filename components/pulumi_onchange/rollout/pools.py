@@ -125,11 +125,11 @@ class PoolReplacement:
 
     async def failure(self, error: RolloutError) -> RolloutError:
         """Puts the old pools back in service, and gives the error with what became of them."""
-        old, said = listed(sorted(self._old_pools)), self._host.last_output
+        old, said = listed(sorted(self._old_pools)), self._host.quoted_output
         fate = "stays"
         if self._undo:
             fate += ", and is uncordoned" if await self.uncordon() else ", but could not be uncordoned. Do that by hand"
-        return RolloutError(f"{error}. The old pool {old} {fate}." + (f" The last output was:\n{said}" if said else ""))
+        return RolloutError(f"{error}. The old pool {old} {fate}.{said}")
 
     async def _empty(self, patience: float) -> bool:
         """Whether the old pools have any node. The autoscaler may add one for the very pods that are evicted."""

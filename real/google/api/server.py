@@ -1,18 +1,14 @@
 """Serves the stand-in on loopback. It is the provider's proxy too, and refuses every other host."""
 
 import json
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
+from conformance.providers.loopback import on_loopback
+
 from .messages import ApiError, Json, Request, without_nulls
-
-
-class _Server(ThreadingHTTPServer):
-    # The provider opens a connection for each resource that it works on, all at once.
-    request_queue_size = 128
 
 
 @contextmanager
@@ -48,9 +44,5 @@ def serving(answer: Callable[[str, Request], Json]) -> Iterator[str]:
         def log_message(self, format: str, *args: object) -> None:
             pass
 
-    with _Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with on_loopback(Handler) as address:
+        yield address

@@ -150,7 +150,7 @@ def _asked_for(
     facts: ResourceType, inputs: Values, outputs: Values
 ) -> Iterator[tuple[str, Path, object, list[object]]]:
     def at(texts: Sequence[str], place: Path = ()) -> list[object]:
-        return [values.at(inputs, _beside(paths.parse(text), place)) for text in texts]
+        return [values.at(inputs, paths.beside(paths.parse(text), place)) for text in texts]
 
     if facts.unique_name:
         name = outputs.get(facts.name_input) or inputs.get(facts.name_input)
@@ -165,10 +165,6 @@ def _asked_for(
         for place, held in selector.find(outputs):
             if isinstance(held, str) and not selector.when and paths.get(inputs, place[:-1]) is not None:
                 yield "held", place, held, at(selector.within, place)
-
-
-def _beside(pattern: Path, place: Path) -> Path:
-    return tuple(place[n] if step == "*" and n < len(place) else step for n, step in enumerate(pattern))
 
 
 def _short(value: object, what: str) -> str:

@@ -224,7 +224,7 @@ class LimitStrategy:
         is_disturbed = self._expected.get(member) in _DISTURBED
         # If a change in place fails, a refresh leaves no trace of it.
         in_place = failed_updates.in_doubt(machine) if is_disturbed and not expected.is_replaced(machine) else {}
-        is_targeted = not self._context.roll.machines or machine.child.name in self._context.roll.machines
+        is_targeted = self._context.roll.targets(machine.child.name)
         if in_place and is_targeted:
             await self._note(CHANGING, machine, listed(paths.snake(paths.show(path)) for path in in_place))
         if must_run_again := is_targeted and await self._must_run_again(member):

@@ -82,7 +82,7 @@ class PoolStrategy(LimitStrategy):
         """A pool takes minutes to make, and costs money."""
         roll, name = self._context.roll, self._pool.child.name
         is_replaced = name in roll.replaced or expected.is_about_to_be_replaced(planned)
-        if before.names and is_replaced and (name in roll.machines or not roll.machines):
+        if before.names and is_replaced and roll.targets(name):
             replacement = self._replacement(before.names)
             # The nodes of a pool that never became ready may not have joined the cluster.
             size = sum(before.counts.values()) if planned.stored.was_in_service else 0
@@ -94,7 +94,7 @@ class PoolStrategy(LimitStrategy):
     async def _replace(self, member: RegisteredMember, state: State, old: Sequence[str]) -> Mapping[str, object]:
         """The old pools are uncordoned when the program's process ends, which is after the engine's deletions."""
         roll, name = self._context.roll, self._pool.child.name
-        if roll.machines and name not in roll.machines:
+        if not roll.targets(name):
             if not (member.first.stored.is_recorded or member.first.stored.was_found_ready):
                 raise RolloutError("its new pool was never found ready. Roll it, or update the stack, first.")
             return {"old_pools": old}
@@ -166,8 +166,7 @@ class PoolStrategy(LimitStrategy):
         try:
             await ScheduledMember(self._context.subject, self._host, drivers, timeout).restore(Effect.ROLL)
         except RolloutError as error:
-            said = f" The last output was:\n{self._host.last_output}" if self._host.last_output else ""
-            raise RolloutError(f"its nodes were recreated, and {error}.{said}") from None
+            raise RolloutError(f"its nodes were recreated, and {error}.{self._host.quoted_output}") from None
 
     def _replacement(self, old: Sequence[str], has_soaked: bool = False) -> PoolReplacement:
         rollout: PoolRollout = {**self._rollout, "soak_seconds": 0} if has_soaked else self._rollout
