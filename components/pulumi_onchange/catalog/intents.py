@@ -6,6 +6,7 @@ A policy is given `ignoreChanges` but not `replaceOnChanges`, so each intent is 
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ..common import paths
 from ..common.paths import Path
@@ -41,7 +42,7 @@ class Options:
     """Ignored but for this one update, in which `onchange roll` gives the member its deferred changes."""
 
     def __or__(self, other: "Options") -> "Options":
-        return Options(**{kind: tuple(dict.fromkeys(own + vars(other)[kind])) for kind, own in vars(self).items()})
+        return _joined(self, other)
 
     @property
     def ignore_changes(self) -> list[str]:
@@ -76,7 +77,14 @@ class Options:
         return Intent.IN_PLACE if _covers(self.in_place, path) else None
 
 
-def _covers(patterns: Iterable[str], path: Path) -> bool:
+# The members of a component have few different options, and ask the same of them.
+@lru_cache(maxsize=4096)
+def _joined(one: Options, other: Options) -> Options:
+    return Options(**{kind: tuple(dict.fromkeys(own + vars(other)[kind])) for kind, own in vars(one).items()})
+
+
+@lru_cache(maxsize=4096)
+def _covers(patterns: tuple[str, ...], path: Path) -> bool:
     return any(pattern and paths.contains(paths.parse(pattern), path) for pattern in patterns)
 
 

@@ -46,6 +46,7 @@ def show(path: Path) -> str:
     return text
 
 
+@lru_cache(maxsize=4096)
 def portable(path: Path) -> str:
     """The spelling that every CLI reads. CLI 3.233 refuses a bare key that is not an identifier."""
     steps = (show((step,)) if _is_bare(step) else quote(str(step)) for step in path)
@@ -65,6 +66,7 @@ def snake(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])([A-Z])", r"_\1", name).lower()
 
 
+@lru_cache(maxsize=4096)
 def camel(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])_([a-z0-9])", lambda match: match[1].upper(), name)
 

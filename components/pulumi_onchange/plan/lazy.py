@@ -77,11 +77,13 @@ def holds_lazy(value: object) -> bool:
 
 def sources(value: object) -> Iterator[Lazy]:
     """The arguments, outputs and lookups that a value is made from."""
-    for _, leaf in paths.leaves(value):
-        if isinstance(leaf, Derived):
-            yield from sources(leaf.values)
-        elif isinstance(leaf, Lazy):
-            yield leaf
+    if isinstance(value, Derived):
+        yield from sources(value.values)
+    elif isinstance(value, Lazy):
+        yield value
+    elif isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from sources(member)
 
 
 def is_secret(value: object) -> bool:

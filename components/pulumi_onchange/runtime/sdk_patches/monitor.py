@@ -9,7 +9,7 @@ import asyncio
 import copy
 import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import grpc
@@ -36,19 +36,26 @@ class Monitor:
         self._own_outputs = resource_pb2.RegisterResourceOutputsRequest()
         self._added_outputs: Mapping[str, object] = {}
         self._in_order = ThreadPoolExecutor(1)
+        self._last_asked: Future[Any] | None = None
 
     async def is_engine_running(self) -> bool:
         """True also where that cannot be told."""
         if not self._root:
             return True
         ahead, asked_at = set(self._unanswered), time.monotonic()
-        answer = asyncio.wrap_future(self._in_order.submit(self._send_stack_outputs, await self._root.urn.future()))
+        answer = asyncio.wrap_future(self._ask(await self._root.urn.future()))
         while (left := max(asked_at, self._answered_at) + _PATIENCE_SECONDS - time.monotonic()) > 0:
             if (await asyncio.wait([answer], timeout=left))[0]:
                 return not answer.exception()
         # It also answers nothing while it waits for a free worker, and a remote component's steps are not seen here.
         busy = [request for call, request in list(self._unanswered.items()) if call in ahead]
         return len(busy) >= (settings.SETTINGS.parallel or 1) or any(request.remote for request in busy)
+
+    def _ask(self, urn: str | None) -> Future[Any]:
+        """Members share a call that has not begun, since the engine saves the whole state for each."""
+        if not self._last_asked or self._last_asked.running() or self._last_asked.done():
+            self._last_asked = self._in_order.submit(self._send_stack_outputs, urn)
+        return self._last_asked
 
     async def add_outputs(self, outputs: Mapping[str, object]) -> None:
         """Sends these with the stack's own, in place of any that were added before."""
