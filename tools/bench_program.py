@@ -8,6 +8,7 @@ from typing import Any
 
 NODES = [f"n{index}" for index in range(int(os.environ["BENCH_NODES"]))]
 FIRST_FLAVOR = os.environ.get("BENCH_FLAVOR", "small")
+METADATA = {"owner": os.environ.get("BENCH_OWNER", "physics")}
 
 
 def group() -> None:
@@ -20,9 +21,8 @@ def group() -> None:
         "flavor": "small",
         "flavors": {NODES[0]: FIRST_FLAVOR},
         "networks": [{"name": "net", "network_id": "net"}],
+        "metadata": METADATA,
     }
-    if limit := os.environ.get("BENCH_LIMIT"):
-        args["max_unavailable"] = int(limit)
     ComputeGroup("general", args)
 
 
@@ -43,7 +43,7 @@ def loop() -> None:
             image_id="image",
             flavor_name=FIRST_FLAVOR if node == NODES[0] else "small",
             networks=[{"port": port.id, "access_network": True}],
-            metadata={"access_ip": port.all_fixed_ips[0]},
+            metadata={"access_ip": port.all_fixed_ips[0], **METADATA},
             user_data=f"#cloud-config\nfqdn: hpc-{node}.hpc.internal\n",
             vendor_options={"detach_ports_before_destroy": True},
         )
@@ -80,7 +80,7 @@ def floor() -> None:
             "imageId": "image",
             "flavorName": "small",
             "networks": [{"port": rpc.UNKNOWN, "accessNetwork": True}],
-            "metadata": {"access_ip": rpc.UNKNOWN},
+            "metadata": {"access_ip": rpc.UNKNOWN, **METADATA},
             "userData": f"#cloud-config\nfqdn: hpc-{node}.hpc.internal\n",
             "vendorOptions": {"detachPortsBeforeDestroy": True},
         }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .slurm_stand_in import Slurm
 from .timing import HEADING, Cost, compare, measure
-from .workbench import NO_HOOKS, Workbench, examples
+from .workbench import Workbench, examples
 
 MEMBERS, LIMIT, GOAL = 100, 10, 1.15
 SHORT_SECONDS = 60 * float(os.environ.get("DRAIN_SCALE", 1))
@@ -76,9 +76,6 @@ def one_of_many(bench: Workbench) -> None:
 
 def main(wanted: list[str]) -> None:
     with examples() as bench:
-        if not bench.has_recent_cli():
-            print(f"The roll was not measured. {NO_HOOKS}")
-            return
         print(HEADING)
         for part in (one_of_many, busy_cluster):
             if not wanted or part.__name__ in wanted:

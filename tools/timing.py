@@ -34,11 +34,19 @@ def measure(*command: str | Path, cwd: Path, env: Mapping[str, str], status: int
     return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def compare(work: str, goal: float | None, ours: Run, baseline: Run, memory: bool = False) -> None:
-    """Prints a row of the table, and with `memory` a second."""
-    pairs = [(ours(), baseline()) for _ in range(PAIRS)]
-    for index, unit in enumerate(("s", "MB")[: 1 + memory]):
-        own, other = (median(pair[side][index] for pair in pairs) for side in (0, 1))
-        ratio = median(a[index] / b[index] for a, b in pairs)
-        verdict = f"{goal}, {'met' if ratio <= goal else 'missed'}" if goal else ""
-        print(f"| {work} | {own:.1f} {unit} | {other:.1f} {unit} | {ratio:.2f} | {verdict} |", flush=True)
+def compare(work: str, goal: float | None, ours: Run, baseline: Run) -> None:
+    """Prints a row of the table."""
+    pairs = [(ours().seconds, baseline().seconds) for _ in range(PAIRS)]
+    own, other = (median(side) for side in zip(*pairs, strict=True))
+    ratio = median(a / b for a, b in pairs)
+    print(f"| {work} | {own:.1f} s | {other:.1f} s | {ratio:.2f} | {_verdict(ratio, goal)} |", flush=True)
+
+
+def alone(work: str, run: Run, most_megabytes: int | None = None) -> None:
+    """Prints a row with no baseline."""
+    seconds, megabytes = (median(kind) for kind in zip(*(run() for _ in range(PAIRS)), strict=True))
+    print(f"| {work} | {seconds:.1f} s, {megabytes:.0f} MB | | | {_verdict(megabytes, most_megabytes)} |", flush=True)
+
+
+def _verdict(figure: float, goal: float | None) -> str:
+    return f"{goal}, {'met' if figure <= goal else 'missed'}" if goal else ""
