@@ -12,16 +12,15 @@ import pytest
 
 from pulumi_onchange.sandbox.store import Record
 from tests.project import Project
-from tests.samples import EXAMPLES, ROOT, component
+from tests.release.recordings import STATES, each_release
+from tests.samples import EXAMPLES, component
 
-STATES = ROOT / "tests" / "release" / "states"
-RELEASES = sorted(STATES.iterdir())
 WITH_IMPORT_IDS = ("0.1.0", "0.2.0")
 
 
 @pytest.mark.floor
 @pytest.mark.parametrize("stack", EXAMPLES)
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+@each_release
 def test_no_change_over_a_released_state(tmp_path, sandbox, release, stack):
     project = Project.example(tmp_path / "example", sandbox, stack)
     shutil.copy(release / f"Pulumi.{stack}.yaml", project.folder / "stacks")

@@ -1,0 +1,76 @@
+"""The examples in each release's manual still work, as they are or after the changelog's step.
+
+tests/sandbox/test_released_folders.py previews the programs over what their own release deployed.
+"""
+
+import json
+import re
+import shlex
+
+import pytest
+import typer
+import yaml
+
+from pulumi_onchange import settings
+from pulumi_onchange.cli import app
+from pulumi_onchange.common.errors import ToolError
+from pulumi_onchange.policy.config import Config
+from tests.docs import pages
+from tests.release.recordings import STATES, blocks, each_release, with_existing
+from tests.samples import raw, raw_server, ref
+
+
+@each_release
+def test_the_programs_deploy_under_the_pack(project, other_project, release):
+    """tests/docs deploys those that today's manual still has."""
+    todays = {program for page in pages.PAGES for program in pages.blocks(page, "python")}
+    programs = [program for program in blocks(release, "python") if program not in todays]
+    text = "\n".join(f"exec({with_existing(program)!r}, {{}})" for program in programs)
+    if "SERVER_ID" in text:
+        port = {"network_id": "cluster-network", "admin_state_up": True, "binding": {"vnic_type": "normal"}}
+        server = {"image_id": "rocky-9.5", "flavor_name": "m1.large", "networks": [{"port": ref("port")}]}
+        other_project.up(raw("openstack.networking.Port", "port", **port), raw_server("server", **server))
+        ids = {name: state["id"] for name, state in other_project.resources().items()}
+        text = text.replace("SERVER_ID", ids["server"]).replace("PORT_ID", ids["port"])
+    (project.folder / "__main__.py").write_text(text)
+    assert len(project.up(flags=["--policy-pack", project.pack])) >= len(programs)
+
+
+@each_release
+def test_the_command_lines_are_understood(release):
+    lines = re.findall(r"(?:^|[$|] |exec )onchange ([^|>#\n]*)", "".join(blocks(release, "sh", "console")), re.M)
+    assert lines
+    for line in lines:
+        command, words = typer.main.get_command(app), shlex.split(line.replace('"$@"\\n\'', ""))
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("onchange", words)
+
+
+@each_release
+def test_the_settings_and_catalog_files_load(release, tmp_path):
+    documents = {text: yaml.safe_load(text) for text in blocks(release, "yaml")}
+    catalogs = [text for text, document in documents.items() if "provider" in document]
+    for text, document in documents.items():
+        if document.keys() & {"gate", "catalogs"}:
+            for name, catalog in zip(document.get("catalogs", ()), catalogs, strict=False):
+                (tmp_path / name).parent.mkdir(exist_ok=True)
+                (tmp_path / name).write_text(catalog)
+            (tmp_path / "onchange.yaml").write_text(text)
+            assert len(settings.load(cwd=tmp_path).gate) == len(document.get("gate", ()))
+
+
+@each_release
+def test_the_packs_configs_load_without_newly_covered(release, tmp_path):
+    for text in blocks(release, "json"):
+        document = json.loads(text)
+        if document.keys() & Config().rules.keys():
+            document.pop("newly-covered", None)
+            (tmp_path / "policy.json").write_text(json.dumps(document))
+            assert Config.read(tmp_path / "policy.json") != Config()
+
+
+def test_newly_covered_is_refused_with_its_step(tmp_path):
+    (tmp_path / "policy.json").write_text(*blocks(STATES / "0.2.0", "json", page="rules.md"))
+    with pytest.raises(ToolError, match="Remove it"):
+        Config.read(tmp_path / "policy.json")
