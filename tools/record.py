@@ -28,7 +28,7 @@ _WITH_PATHS = ("sourcePosition", "stackTrace")
 
 
 def record_states(bench: Workbench) -> None:
-    """All that tests/release and later releases need of this one: its states, previews, manual and a sandbox folder."""
+    """What later releases are held to: this one's states, saved previews, manual and a sandbox folder."""
     folder = ROOT / "tests" / "release" / "states" / __version__
     # A release's files are the evidence for later releases, so they are never written again.
     if folder.exists():
@@ -70,8 +70,12 @@ def _previews(bench: Workbench) -> dict[str, bytes]:
 
 
 def _manual() -> list[dict[str, str]]:
-    """Every example, without the blocks that only show output."""
-    return [
+    """Every example and workflow, without the blocks that only show output."""
+    workflows = [
+        {"page": file.relative_to(ROOT).as_posix(), "language": "workflow", "text": file.read_text()}
+        for file in sorted(ROOT.glob("examples/*.yml"))
+    ]
+    return workflows + [
         {"page": page.relative_to(ROOT).as_posix(), "language": language, "text": text}
         for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
         for language, text in _BLOCK.findall(page.read_text())

@@ -17,7 +17,16 @@ from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.policy.config import Config
 from tests.docs import pages
 from tests.release.recordings import STATES, blocks, each_release, with_existing
-from tests.samples import raw, raw_server, ref
+from tests.samples import ROOT, raw, raw_server, ref
+
+COMMAND = typer.main.get_command(app)
+
+
+def command_of(words):
+    command = COMMAND
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    return command, words
 
 
 @each_release
@@ -41,10 +50,22 @@ def test_the_command_lines_are_understood(release):
     lines = re.findall(r"(?:^|[$|] |exec )onchange ([^|>#\n]*)", "".join(blocks(release, "sh", "console")), re.M)
     assert lines
     for line in lines:
-        command, words = typer.main.get_command(app), shlex.split(line.replace('"$@"\\n\'', ""))
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
+        command, words = command_of(shlex.split(line.removesuffix('"$@"\\n\' ')))
         command.make_context("onchange", words)
+
+
+@each_release
+def test_the_workflows_use_inputs_and_flags_that_exist(release):
+    action = yaml.safe_load((ROOT / "action.yml").read_text())
+    assert blocks(release, "workflow")
+    for text in blocks(release, "workflow"):
+        for job in yaml.safe_load(text).get("jobs", {}).values():
+            for step in job["steps"]:
+                if "pulumi-onchange@" in step.get("uses", ""):
+                    assert step["with"].keys() <= action["inputs"].keys()
+        for line in re.findall(r"^[^#\n]*?[ (]onchange ([^|#\n]*)", text, re.MULTILINE):
+            command, _ = command_of(line.split())
+            assert set(re.findall(r"--\w[\w-]*", line)) <= {flag for param in command.params for flag in param.opts}
 
 
 @each_release
