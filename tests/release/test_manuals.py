@@ -16,7 +16,7 @@ from pulumi_onchange.cli import app
 from pulumi_onchange.common.errors import ToolError
 from pulumi_onchange.policy.config import Config
 from tests.docs import pages
-from tests.release.recordings import STATES, blocks, each_release, with_existing
+from tests.release.recordings import RELEASES, STATES, blocks, each_release, with_existing
 from tests.samples import ROOT, raw, raw_server, ref
 
 COMMAND = typer.main.get_command(app)
@@ -29,11 +29,15 @@ def command_of(words):
     return command, words
 
 
-@each_release
-def test_the_programs_deploy_under_the_pack(project, other_project, release):
-    """tests/docs deploys those that today's manual still has."""
+def outdated(release):
+    """Its programs that today's manual lacks. tests/docs deploys the others."""
     todays = {program for page in pages.PAGES for program in pages.blocks(page, "python")}
-    programs = [program for program in blocks(release, "python") if program not in todays]
+    return [program for program in blocks(release, "python") if program not in todays]
+
+
+@pytest.mark.parametrize("release", list(filter(outdated, RELEASES)), ids=lambda release: release.name)
+def test_the_programs_deploy_under_the_pack(project, other_project, release):
+    programs = outdated(release)
     text = "\n".join(f"exec({with_existing(program)!r}, {{}})" for program in programs)
     if "SERVER_ID" in text:
         port = {"network_id": "cluster-network", "admin_state_up": True, "binding": {"vnic_type": "normal"}}
@@ -95,3 +99,9 @@ def test_newly_covered_is_refused_with_its_step(tmp_path):
     (tmp_path / "policy.json").write_text(*blocks(STATES / "0.2.0", "json", page="rules.md"))
     with pytest.raises(ToolError, match="Remove it"):
         Config.read(tmp_path / "policy.json")
+
+
+def test_the_changelogs_links_lead_somewhere():
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", (ROOT / "CHANGELOG.md").read_text()):
+        headings = re.findall(r"^#+ (.*)", pages.PAGES[file].lower(), re.MULTILINE)
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings)], file
