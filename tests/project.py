@@ -105,7 +105,9 @@ class Project:
         return self.gated_review(*["--no-gate"] * (not names_gate), *flags, status=status)
 
     def gated_review(self, *flags, status=0):
-        return json.loads(self.run("onchange", "review", "--format=json", *map(str, flags), status=status))
+        warm = self.env.get("PULUMI_PYTHON_CMD")
+        onchange = (warm, shutil.which("onchange", path=self.env["PATH"])) if warm else ("onchange",)
+        return json.loads(self.run(*onchange, "review", "--format=json", *map(str, flags), status=status))
 
     def journal(self):
         return Journal(map(json.loads, self.cloud.store.journal.read_text().splitlines()))

@@ -73,11 +73,9 @@ def previews(bench: Workbench) -> None:
 
 def updates(bench: Workbench) -> None:
     compare("First update of 500, against the loop", 1, _first_update("group", 500), _first_update("loop", 500))
-    for work, variable, goal in (
-        ("Metadata edit of all", "BENCH_OWNER", 1),
-        ("Resize of one in", "BENCH_FLAVOR", None),
-    ):
-        compare(f"{work} 500, against the loop", goal, *(_edit(bench, one, 500, variable) for one in ("group", "loop")))
+    group, loop = (partial(_edit, bench, program, 500) for program in ("group", "loop"))
+    compare("Metadata edit of all 500, against the loop", 1, group("BENCH_OWNER"), loop("BENCH_OWNER"))
+    compare("Resize of one in 500, against the loop", None, group("BENCH_FLAVOR"), loop("BENCH_FLAVOR"))
 
 
 def checkpoints(bench: Workbench) -> None:

@@ -1,6 +1,6 @@
-"""A Python for the engine that has the SDKs imported already, since importing them is half of a short run.
+"""A Python for the engine that has the SDKs and our modules imported already, since that is most of a short run.
 
-Each program still gets a fresh process, forked before any of our own code is imported.
+Each program still gets a fresh process, forked before any component is declared.
 """
 
 import os
@@ -16,7 +16,8 @@ _HERE = Path(__file__).parent
 _SCRIPT = """\
 #!/bin/sh
 case "$*" in
-  *pulumi-language-python-exec*|*pulumi.dynamic*) exec {python} -I -S {client} {folder} "$@" ;;
+  *pulumi-language-python-exec*|*pulumi.dynamic*|*/bin/onchange\\ *) exec {python} -I -S {client} {folder} "$@" ;;
+  "-m pip list"*) echo "[]"; exit ;;
 esac
 exec {python} "$@"
 """
@@ -31,9 +32,9 @@ def serve():
         for seed in ("0", "1"):
             with socket.create_server(str(folder / seed), family=socket.AF_UNIX) as listener:
                 command = [sys.executable, "-u", _HERE / "server.py", str(listener.fileno())]
-                server = subprocess.Popen(
-                    command, pass_fds=[listener.fileno()], env=os.environ | {"PYTHONHASHSEED": seed, "PYTHONPATH": ""}
-                )
+                env = os.environ | {"PYTHONHASHSEED": seed, "PYTHONPATH": ""}
+                # Python finds out once whether its output can seek, and a client's cannot.
+                server = subprocess.Popen(command, pass_fds=[listener.fileno()], env=env, stdout=subprocess.PIPE)
             stack.enter_context(server)
             stack.callback(server.kill)
         words = {"python": sys.executable, "client": _HERE / "client.py", "folder": folder}

@@ -1,5 +1,6 @@
-"""Imports the SDKs once, and forks a process for each client."""
+"""Imports the SDKs and our package once, and forks a process for each client."""
 
+import atexit
 import gc
 import marshal
 import os
@@ -8,6 +9,8 @@ import signal
 import socket
 import sys
 import threading
+import traceback
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -15,7 +18,30 @@ WARM = (
     *("pulumi.dynamic", "pydantic:TypeAdapter", "yaml", "SoftLayer"),
     *(f"pulumi_openstack:{name}" for name in ("compute.Instance", "networking.Port", "blockstorage.Volume")),
     *("pulumi_gcp:compute.Instance", "pulumi_gcp:container.NodePool"),
+    "pulumi_onchange.cli",
 )
+
+
+def warm_up():
+    """Gives the file that our package came from."""
+    for name in WARM:
+        resolve_name(name)
+    from pulumi_onchange import catalog
+    from pulumi_onchange.component import base, shapes
+
+    for component in filter(lambda one: issubclass(one, base.Component), base.exported_components()):
+        catalog.builtin()[component._definition.machine]
+        for hint, _ in shapes.members_of(component._definition.shape).values():
+            shapes.validator(hint)
+    # Importing the package is what makes it watch for the program's end, so each program must do that itself.
+    return sys.modules.pop("pulumi_onchange").__file__
+
+
+def forget_another_copy(ours):
+    """A test can put another release, or a changed copy, first on the path."""
+    if find_spec("pulumi_onchange").origin != ours:
+        for name in [name for name in sys.modules if name.startswith("pulumi_onchange.")]:
+            del sys.modules[name]
 
 
 def next_client(listener):
@@ -41,7 +67,7 @@ def end_with(client):
     os._exit(1)
 
 
-def run(client):
+def run(client, ours):
     for own, theirs in enumerate(socket.recv_fds(client, 1, 3)[1]):
         os.dup2(theirs, own)
         os.close(theirs)
@@ -53,12 +79,31 @@ def run(client):
     first, *rest = arguments[1:] if arguments[0] == "-u" else arguments
     start = folder if first == "-m" else str(Path(first).parent)
     sys.path[:1] = [start, *filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))]
+    forget_another_copy(ours)
     sys.argv = rest if first == "-m" else [first, *rest]
     (runpy.run_module if first == "-m" else runpy.run_path)(sys.argv[0], run_name="__main__")
 
 
+def exit_after(work):
+    """As Python ends, but without freeing every object, for which the fork would copy every page."""
+    status = 0
+    try:
+        work()
+    except SystemExit as ending:
+        status = ending.code or 0
+    except BaseException:
+        traceback.print_exc()
+        status = 1
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
-    for name in WARM:
-        resolve_name(name)
+    ours = warm_up()
     gc.freeze()
-    run(next_client(socket.socket(fileno=int(sys.argv[1]))))
+    gc.disable()
+    client = next_client(socket.socket(fileno=int(sys.argv[1])))
+    exit_after(lambda: run(client, ours))
