@@ -114,6 +114,7 @@ def test_the_cloud_lasts_drifts_and_fails_on_request_and_stack_files_stay_as_the
     server = {"type": "openstack:compute/instance:Instance", "name": "web"}
     assert list(map(json.loads, lines)) == [{"action": "create", **server}, {"action": "rebuild", **server}]
     assert (tmp_path / "Pulumi.dev.yaml").read_text() == settings
+    assert (tmp_path / "box" / ".gitignore").read_text() == "*\n"
 
 
 @pytest.mark.parametrize("encryption", ["", "secretsprovider: hashivault://key\nencryptedkey: abc\n"])

@@ -72,6 +72,10 @@ class Sandbox:
 @contextmanager
 def open_sandbox(folder: Path, catalog: Catalog | None = None) -> Iterator[Sandbox]:
     folder, catalog = folder.resolve(), builtin() if catalog is None else catalog
+    if not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        # It is usually inside a project, and holds a state whose passphrase is empty.
+        (folder / ".gitignore").write_text("*\n")
     for part in ("home", "state"):
         (folder / part).mkdir(parents=True, exist_ok=True)
     pulumi, cloud = toolchain.pulumi(), Cloud(folder, catalog)
