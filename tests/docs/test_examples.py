@@ -11,7 +11,10 @@ from tools.record import sample_report
 from tools.workbench import examples
 
 # CI itself and the tests of installing, publishing and other languages run these. The last needs Pulumi Cloud.
-NOT_RUN_HERE = ("make ", "pip install ", "onchange policy publish ", "pulumi package add ", "pulumi policy enable ")
+NOT_RUN_HERE = (
+    *("make ", "python3 -m venv ", ". venv/", "pip install "),
+    *("onchange policy publish ", "pulumi package add ", "pulumi policy enable "),
+)
 
 
 def test_every_program_deploys_under_the_pack(project, other_project):

@@ -43,3 +43,10 @@ def test_the_image_upgrade(operator, project):
         [(f"batch-c{number}", "rebuild") for number in (2, 3, 4)],
     ]
     assert project.review("--refresh")["verdict"] == "No changes"
+
+
+def test_the_first_rollout(project):
+    page = "docs/tasks/rolling.md"
+    (project.folder / "__main__.py").write_text(blocks(page, "python")[1])
+    project.up()
+    assert follow(page, project) == [[(f"shop-shop-{n}", action) for n in range(3) for action in ("create", "delete")]]

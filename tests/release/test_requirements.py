@@ -7,16 +7,17 @@ import pytest
 
 from pulumi_onchange import catalog
 from pulumi_onchange.runtime import sdk_versions, sdks
+from tests.docs.test_reference import rows
 from tests.samples import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
-@pytest.mark.parametrize("cloud", ["openstack", "gcp"])
-def test_the_readme_names_the_oldest_sdk_of_each_extra(cloud):
-    [requirement] = PROJECT["optional-dependencies"][cloud]
-    name, floor = re.match(r"([\w-]+)>=([\d.]+)", requirement).groups()
-    assert f"`{name}` {floor} or newer" in " ".join((ROOT / "README.md").read_text().split())
+def test_the_manual_names_what_each_extra_installs():
+    [table] = rows("docs/tasks/install.md", "1. Install the package")
+    listed = {extra: sorted(installs.split("`, `")) for extra, _, installs in table}
+    extras = {name: sorted(own) for name, own in PROJECT["optional-dependencies"].items() if name not in ("all", "dev")}
+    assert listed == {"None": [line for line in PROJECT["dependencies"] if line.startswith("pulumi")], **extras}
 
 
 def test_the_pack_and_the_review_install_beside_any_provider_sdk():
