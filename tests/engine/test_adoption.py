@@ -54,6 +54,10 @@ def test_a_server_with_its_port_and_volume(project, other_project):
     project.up(line)
     assert len(project.live("a-n0")["networks"]) == 2
 
+    emptied = component("ComputeGroup", nodes=[], existing={"n0": node})
+    assert project.up(emptied).of("a-n0") == ["delete"]
+    assert project.up(emptied) == []
+
 
 @pytest.mark.floor
 def test_an_import_that_would_disturb_a_machine_is_refused_and_names_each_field(project, other_project):

@@ -21,8 +21,9 @@ from . import guards
 
 def problems(plan: Plan) -> Iterator[Problem]:
     layout = plan.layout
-    # Later, an entry may outlive its member.
-    if not plan.prior.record.members:
+    # Later, an entry may outlive its member, even if that was the last.
+    record = plan.prior.record
+    if not record.members and (layout.members or record.version is None):
         yield from check_keys("existing", layout.existing, (member.key for member in layout.members), "member")
     for member in plan.members:
         yield from _adopted_without_its_id(member, plan.prior.of_member(member.member.key))
