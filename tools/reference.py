@@ -1,5 +1,9 @@
-"""Writes the tables of arguments and outputs in docs/, from the components' own types and docstrings."""
+"""Writes the tables of arguments and outputs in docs/, from the components' own types and docstrings.
 
+It also writes the copy of the rules page that the package and the pack carry.
+"""
+
+import re
 import typing
 from collections.abc import Iterator
 from enum import Enum
@@ -17,11 +21,13 @@ from pulumi_onchange.ibm.landing_zone import LandingZoneArgs, LandingZoneVsi
 from pulumi_onchange.ibm.vsi_set_args import VsiSettings
 from pulumi_onchange.openstack.slurm_cluster_args import ControlNode, NodeGroup, NodeSettings, SlurmClusterArgs
 from pulumi_onchange.plugin import COMPONENTS, docstring
+from pulumi_onchange.policy import page as rules_page
 
 from .workbench import ROOT
 
 _HEADING = "## Arguments\n"
 _NOTICE = "<!-- From here on, `python -m tools.reference` writes this page. -->\n"
+_COPY_NOTICE = "<!-- `python -m tools.reference` writes this copy of docs/reference/rules.md. -->\n"
 _KEY = "An argument marked * is required. What is in *italics* can be an Output or a secret.\n"
 _OVERRIDING = (ControlNode, NodeGroup)
 _LIKE_COMPUTE = ("login", "additional_nodegroups")
@@ -37,6 +43,12 @@ def pages() -> Iterator[tuple[Path, str]]:
     for name, text in tables.items():
         page = ROOT / "docs" / "reference" / f"{name}.md"
         yield page, f"{page.read_text().partition(_HEADING)[0]}{_HEADING}{_NOTICE}\n{_KEY}\n{text}"
+    yield rules_page.FILE, _COPY_NOTICE + _standing_alone((ROOT / "docs" / "reference" / "rules.md").read_text())
+
+
+def _standing_alone(text: str) -> str:
+    """A pack has no other page to link to."""
+    return re.sub(r"\[([^][]+)\]\([^#)][^)]*\)", r"\1", text)
 
 
 def _arguments(shape: Any) -> str:

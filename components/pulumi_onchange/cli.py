@@ -40,6 +40,7 @@ app.command()(audit)
 app.command()(migrate)
 app.add_typer(policy, name="policy")
 
+_DocsUrl = Annotated[str | None, Option(metavar="URL", help="Where you host the rules page, for findings to link to.")]
 _Config = Annotated[Path | None, Option(metavar="FILE", help="Default: the onchange.yaml beside Pulumi.yaml.")]
 
 
@@ -89,11 +90,11 @@ def sandbox(
 
 
 @policy.command()
-def export(folder: Path, config: _Config = None) -> None:
+def export(folder: Path, config: _Config = None, docs_url: _DocsUrl = None) -> None:
     """Write the pack to a folder, for `--policy-pack`."""
     from .policy import bundle
 
-    bundle.export(folder, settings.load(config).catalogs)
+    bundle.export(folder, settings.load(config).catalogs, docs_url=docs_url)
     print(f"Use it with: pulumi up --policy-pack {folder}")
 
 
@@ -102,11 +103,12 @@ def publish(
     organization: Annotated[str | None, Argument(help="Default: Pulumi's.")] = None,
     config: _Config = None,
     pack_version: Annotated[str, Option(help="Pulumi Cloud takes each version once.")] = __version__,
+    docs_url: _DocsUrl = None,
 ) -> None:
     """Publish the pack to Pulumi Cloud."""
     from .policy import bundle
 
-    raise typer.Exit(bundle.publish(organization, settings.load(config).catalogs, pack_version))
+    raise typer.Exit(bundle.publish(organization, settings.load(config).catalogs, pack_version, docs_url))
 
 
 for _command in (*app.registered_commands, *policy.registered_commands):

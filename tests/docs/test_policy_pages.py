@@ -30,11 +30,11 @@ def messages(token, inputs, *ignored, catalog=None):
 
 def test_each_rule_has_the_entry_that_its_messages_point_to():
     entries = re.findall(r"^### (.*)", PAGES["docs/reference/rules.md"], re.MULTILINE)
-    assert [f"docs/reference/rules.md#{entry}" for entry in entries] == [rule.page for rule in RULES]
+    assert entries == [rule.name for rule in RULES]
 
 
 def test_the_sample_message_is_the_packs():
-    assert [blocks("docs/reference/rules.md", "text")[0].strip()] == messages(SERVER, {"imageId": "rocky"})
+    assert is_shown(blocks("docs/reference/rules.md", "text")[0].strip(), *messages(SERVER, {"imageId": "rocky"}))
 
 
 def test_each_misspelt_path_gets_its_correction():

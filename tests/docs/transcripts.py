@@ -1,4 +1,7 @@
-"""The `console` blocks of a page: each command after `$ `, then its output, where `...` stands for any lines."""
+"""The `console` blocks of a page: each command after `$ `, then its output, where `...` stands for any lines.
+
+In a path, `/.../` stands for any folders.
+"""
 
 import re
 
@@ -12,4 +15,5 @@ def steps(page):
 
 
 def is_shown(shown, said):
-    return bool(re.fullmatch("(?:.*\n)*?".join(map(re.escape, shown.split("...\n"))), said))
+    pattern = "(?:.*\n)*?".join(map(re.escape, shown.split("...\n")))
+    return bool(re.fullmatch(pattern.replace(re.escape("/.../"), r"/\S+/"), said))

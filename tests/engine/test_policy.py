@@ -289,7 +289,7 @@ def check_each_rule_stops_its_failing_stack(project):
         assert words in own[0]["message"]
         assert own[0]["message"].startswith(f"case{index}")
         assert own[0]["level"] == next(own.level for own in RULES if own.name == rule)
-        assert f"docs/reference/rules.md#{rule} " in own[0]["message"]
+        assert f"See pulumi_onchange/policy/rules.md#{rule} in the policy pack." in own[0]["message"]
     assert "hunter2" not in project.output
 
 

@@ -9,7 +9,7 @@ from pulumi_onchange.catalog import builtin
 from pulumi_onchange.catalog.intents import stamp
 from pulumi_onchange.common import paths, waiver_line
 from pulumi_onchange.common.errors import ToolError
-from pulumi_onchange.policy import schema
+from pulumi_onchange.policy import page, schema
 from pulumi_onchange.policy.config import Config
 from pulumi_onchange.policy.judge import Declared, Docket, Judge
 
@@ -58,7 +58,7 @@ def test_a_message_says_what_happens_then_one_fix_to_a_line_then_where_to_read_m
         "  To defer the change, add ignore_changes=['imageId']",
         """  To accept it in place, add ignore_changes=['["onchange:in_place:imageId"]']""",
         "  Other languages write these options in camelCase.",
-        "  See docs/reference/rules.md#disk-wipe-needs-intent in pulumi-onchange.",
+        f"  See {page.FILE.as_uri()}#disk-wipe-needs-intent",
     ]
 
 

@@ -53,13 +53,14 @@ def repository(tmp_path):
 def test_every_command_runs_in_a_users_project(tmp_path, repository, source, project):
     origin = f"git+file://localhost{repository}"
     if source == "wheel":
-        run(sys.executable, "-m", "build", "--wheel", repository)
+        # With no flag, the wheel is built from the sdist, so both are tested.
+        run(sys.executable, "-m", "build", repository)
         origin = next(repository.glob("dist/*.whl")).as_uri()
     venv = tmp_path / "venv"
     run(sys.executable, "-m", "venv", venv)
     requirement = f"pulumi-onchange[openstack,policy] @ {origin}"
     run(venv / "bin/pip", "install", "--quiet", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
-    for marker in ("py.typed", "pulumi-plugin.json"):
+    for marker in ("py.typed", "pulumi-plugin.json", "policy/rules.md"):
         assert next(venv.glob(f"lib/*/site-packages/pulumi_onchange/{marker}")).is_file()
 
     program = f"from pulumi_onchange import ComputeGroup\nComputeGroup('a', {arguments('ComputeGroup')})\n"
@@ -76,4 +77,6 @@ def test_every_command_runs_in_a_users_project(tmp_path, repository, source, pro
         "Wrote moved",
     ):
         assert said in output
-    assert publish(project, venv / "bin/onchange")[0]["name"] == "onchange"
+    described = publish(project, venv / "bin/onchange", "--docs-url", "https://wiki.example.com/rules")[0]
+    assert described["name"] == "onchange"
+    assert all(rule["url"] == f"https://wiki.example.com/rules#{rule['name']}" for rule in described["policies"])

@@ -2,10 +2,13 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import tarfile
+from urllib.request import urlopen
 
+from pulumi_onchange.policy import page
 from pulumi_onchange.policy.rules import RULES
 from pulumi_onchange.toolchain import conda_prefix
 from tests.engine.test_policy import check_each_rule_stops_its_failing_stack
@@ -37,3 +40,17 @@ def test_the_uploaded_archive_installs_alone_on_the_oldest_python_and_every_rule
     # The project's own catalog, which takes the image from the rule, does not count for a published pack.
     project.pack = pack
     check_each_rule_stops_its_failing_stack(project)
+    assert "file:" not in project.output
+
+    project.pulumi("preview", "--policy-pack", pack, "--policy-pack-config", "config.json", status="failure")
+    findings = re.split(r"- \[(?:mandatory|advisory)\] +", project.output)[1:]
+    assert {finding.split()[0] for finding in findings} == {rule.name for rule in RULES}
+    for finding in findings:
+        [(address, anchor)] = re.findall(r"See (\S+)#(\S+)$", finding, re.MULTILINE)
+        assert address.startswith(pack.as_uri())
+        with urlopen(address) as opened:
+            text = opened.read().decode()
+        assert (anchor, text) == (finding.split()[0], described["readme"])
+        assert f"\n### {anchor}\n" in text
+    assert {policy["name"]: policy["remediationSteps"] for policy in described["policies"]} == page.entries()
+    assert not any(policy.get("url") for policy in described["policies"])

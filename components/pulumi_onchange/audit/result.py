@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..catalog.intents import Options
-from ..common import urns
+from ..common import page_line, urns
 from ..policy.exceptions import Exceptions
 from ..policy.judge import Declared, Docket, Judge, Verdict
 from ..pulumi_io import Resource, State, Violation
@@ -76,7 +76,8 @@ def audit_state(file: str, state: State, judge: Judge, excepted: Exceptions) -> 
     if docket.waiting:
         verdicts += docket.close({resource.urn: resource.dependencies for resource in managed})
     violations, waived, undecided = [], [], 0
-    for rule, urn, level, message, waiver, may_block in verdicts:
+    for rule, urn, level, said, waiver, may_block in verdicts:
+        message = page_line.portable(said)
         if waiver:
             last_day = waiver.expires.isoformat() if waiver.expires else None
             waived.append(Waived(rule.name, urn, message, waiver.reason, last_day))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .. import __version__, toolchain
 from ..common.errors import ToolError
-from . import team_catalog
+from . import page, team_catalog
 
 _PACKAGE = Path(__file__).parent.parent
 _MODULES = ("__init__.py", "settings.py")
@@ -33,10 +33,13 @@ runtime:
 }
 
 
-def export(folder: Path, catalogs: Mapping[str, object], is_published: bool = False) -> None:
+def export(
+    folder: Path, catalogs: Mapping[str, object], is_published: bool = False, docs_url: str | None = None
+) -> None:
     """Writes the pack and a team's catalogs. Its virtualenv borrows this one's packages, and is never uploaded."""
     if not (find_spec("pulumi_policy") and find_spec("psutil")):
         raise ToolError("The pack needs pulumi-policy and psutil. Install pulumi-onchange with its `policy` extra.")
+    web = page.web_address() if docs_url is None else page.checked(docs_url)
     pack = folder / _PACKAGE.name / "policy" / "pack.py"
     is_earlier_export = (
         pack.is_file()
@@ -54,6 +57,8 @@ def export(folder: Path, catalogs: Mapping[str, object], is_published: bool = Fa
         shutil.copytree(_PACKAGE / part, target, ignore=unwanted)
     for module in _MODULES:
         shutil.copy(_PACKAGE / module, folder / _PACKAGE.name / module)
+    if web:
+        pack.with_name(page.CARRIED_URL.name).write_text(web)
     team_catalog.carry(folder, catalogs, is_published)
     for name, text in FILES.items():
         (folder / name).write_text(text)
@@ -62,11 +67,13 @@ def export(folder: Path, catalogs: Mapping[str, object], is_published: bool = Fa
     Path(packages, "borrowed.pth").write_text("\n".join(site.getsitepackages()))
 
 
-def publish(organization: str | None, catalogs: Mapping[str, object], version: str = __version__) -> int:
+def publish(
+    organization: str | None, catalogs: Mapping[str, object], version: str = __version__, docs_url: str | None = None
+) -> int:
     if not re.fullmatch(r"[\w.-]{1,100}", version, re.ASCII):
         raise ToolError("--pack-version can have up to 100 letters, digits, dots, hyphens and underscores.")
     with tempfile.TemporaryDirectory() as folder:
-        export(Path(folder), catalogs, is_published=True)
+        export(Path(folder), catalogs, is_published=True, docs_url=docs_url)
         manifest = FILES["PulumiPolicy.yaml"].replace(f"version: {__version__}", f'version: "{version}"')
         Path(folder, "PulumiPolicy.yaml").write_text(manifest)
         command = [str(toolchain.users_pulumi()), "policy", "publish", *filter(None, [organization])]

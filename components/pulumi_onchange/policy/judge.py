@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ..catalog import Catalog
 from ..catalog.intents import Options
-from ..common import autonaming, paths, urns
-from . import waivers
+from ..common import autonaming, page_line, paths, urns
+from . import page, waivers
 from .config import Config, no_such_rule
 from .findings import Finding
 from .outline import Outliner
@@ -144,7 +144,7 @@ class Judge:
         if finding.rests_on_order and not (self._sees_order or it.is_ours):
             level = "advisory"
             remarks.append("A state does not record delete_before_replace, so the program may have that already.")
-        remarks.append(f"See {rule.page} in pulumi-onchange.")
+        remarks.append(page_line.write(page.address(), rule.name))
         if any("_changes=" in text or "_replace=" in text for text in (finding.text, *finding.fixes)):
             remarks.insert(0, "Other languages write these options in camelCase.")
         details = textwrap.indent("\n".join([*finding.fixes, *remarks]), "  ")
@@ -167,7 +167,7 @@ class Judge:
             yield Verdict(stray, urn, level, f"The config {no_such_rule(name)}")
         for rule in self._rules:
             for mistake in self._config.mistakes(rule, self._catalog):
-                message = f"The config of {rule.name} {mistake}\n  See {rule.page} in pulumi-onchange."
+                message = f"The config of {rule.name} {mistake}\n  {page_line.write(page.address(), rule.name)}"
                 yield Verdict(rule, urn, self._config.rules[rule.name].level, message)
 
     def _make_outliner(self, token: str, ignore_changes: tuple[str, ...]) -> Outliner:

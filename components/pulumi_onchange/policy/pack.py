@@ -19,7 +19,7 @@ from .. import __version__
 from ..catalog import Catalog
 from ..common import autonaming
 from ..common.errors import ToolError
-from . import config, schema, team_catalog, wire
+from . import config, page, schema, team_catalog, wire
 from .config import Config
 from .judge import Declared, Docket, Judge, Verdict
 from .rules import RULES, Rule
@@ -96,13 +96,19 @@ def _response(verdicts: Iterable[Verdict]) -> object:
     return response
 
 
-def _described(rule: Rule, properties: dict[str, dict[str, object]]) -> pulumi_policy.ResourceValidationPolicy:
+def _described(
+    rule: Rule, properties: dict[str, dict[str, object]], entry: str
+) -> pulumi_policy.ResourceValidationPolicy:
+    # Pulumi Cloud keeps this URL, so a file on the publisher's machine would not do.
+    web = page.web_address()
     return pulumi_policy.ResourceValidationPolicy(
         rule.name,
         rule.description,
         lambda _args, _report: None,
         pulumi_policy.EnforcementLevel(rule.level),
         pulumi_policy.PolicyConfigSchema({key: properties[key] for key in config.keys_of(rule)}),
+        remediation_steps=entry,
+        url=f"{web}#{rule.name}" if web else None,
     )
 
 
@@ -123,5 +129,6 @@ def serve() -> None:
     servicer.Remediate = lambda *_: proto.RemediateResponse()
     # The library does not flush the port that it prints, and under some Python hosts the engine would wait for ever.
     sys.stdout = io.TextIOWrapper(io.FileIO(sys.stdout.fileno(), "w", closefd=False), write_through=True)
-    properties = schema.properties(catalog)
-    pulumi_policy.PolicyPack(NAME, [_described(rule, properties) for rule in RULES])
+    properties, entries = schema.properties(catalog), page.entries()
+    policies: list[pulumi_policy.Policy] = [_described(rule, properties, entries[rule.name]) for rule in RULES]
+    pulumi_policy.PolicyPack(NAME, policies, readme=page.FILE.read_text(encoding="utf-8"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ..common import waiver_line
+from ..common import page_line, waiver_line
 from ..common.urns import is_component
 from . import parts
 from .model import Preview, Step, Values, Violation
@@ -72,7 +72,7 @@ def _step(step: Json) -> Step:
 def _violation(policy: Json) -> Violation:
     # The first line is the rule's description, where there is more than that.
     lines = _COLOUR.sub("", policy["message"]).strip().split("\n")
-    message = "\n".join(lines[1:] or lines)
+    message = page_line.portable("\n".join(lines[1:] or lines))
     about, level = policy.get("resourceUrn", ""), policy["enforcementLevel"]
     reasons = {exception["id"]: exception["reason"] for exception in policy.get("exceptions") or ()}
     # The event keeps the rule's level, though the engine lets the violation pass.

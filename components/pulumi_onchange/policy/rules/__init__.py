@@ -18,10 +18,6 @@ class Rule(NamedTuple):
     find: Callable[[Subject], Iterable[Finding]]
     level: Level = "mandatory"
 
-    @property
-    def page(self) -> str:
-        return f"docs/reference/rules.md#{self.name}"
-
 
 def _if_catalogued(
     find: Callable[[Subject, ResourceType], Iterable[Finding]],

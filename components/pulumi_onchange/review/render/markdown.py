@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ...common import page_line
 from ...pulumi_io import ReadError, Violation
 from ..findings import Waived
 from ..report import Report
@@ -41,13 +42,18 @@ def _render(report: Report, limit: int, has_labels: bool) -> str:
 
 def findings(violations: Sequence[Violation], waived: Sequence[Waived], room: int) -> list[str]:
     """The paragraphs for policy findings, in at most this many bytes."""
-    standing = ((code(found.level), code(found.rule), _lines(found.message)) for found in violations)
+    standing = ((code(found.level), *_rule_and_message(found)) for found in violations)
     excused = (
-        (code(found.rule), _lines(found.message), _long_code(found.reason), code(found.expires or "no end date"))
-        for found in waived
+        (*_rule_and_message(found), _long_code(found.reason), code(found.expires or "no end date")) for found in waived
     )
     parts = table("**Policy**", ("Level", "Rule", "Message"), standing, len(violations), room * 3 // 4)
     return parts + table("**Waived**", ("Rule", "Finding", "Reason", "Until"), excused, len(waived), room // 4)
+
+
+def _rule_and_message(found: Violation | Waived) -> tuple[str, str]:
+    """A link in a code span cannot be clicked, so it goes on the rule's name."""
+    message, link = page_line.split(found.message, found.rule)
+    return f"[{code(found.rule)}]({link})" if link else code(found.rule), _lines(message)
 
 
 def failure(stack: str, error: ReadError) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from ... import __version__
-from ...common import urns
+from ...common import page_line, urns
 from ...policy.rules import RULES
 from ...pulumi_io import Violation
 from ..findings import Waived
@@ -78,7 +78,8 @@ def render(results: Iterable[Result], error: str | None = None) -> dict[str, obj
     GitHub opens an alert for a suppressed result too, so those are kept apart from the others.
     """
     listed = list(results)
-    rules = [_rule(rule) for rule in sorted({result.rule for result in listed})]
+    links = {result.rule: page_line.split(result.message, result.rule)[1] for result in listed}
+    rules = [_rule(rule, links[rule]) for rule in sorted(links)]
     invocation: dict[str, object] = {"executionSuccessful": error is None}
     run: dict[str, object] = {
         "tool": {"driver": {"name": "onchange", "version": __version__, "rules": rules}},
@@ -92,21 +93,21 @@ def render(results: Iterable[Result], error: str | None = None) -> dict[str, obj
     return {"version": "2.1.0", "runs": [run]}
 
 
-def _rule(name: str) -> dict[str, object]:
+def _rule(name: str, link: str | None) -> dict[str, object]:
     if name.startswith("effect/"):
         summary = _EFFECTS.get(name.removeprefix("effect/"), "The review's gate stops this change.")
         advice = "Change the program, or accept the change with the token that `onchange review` gives."
-        page = "docs/reference/report.md"
+        advice += " See docs/reference/report.md in pulumi-onchange."
     elif rule := next((rule for rule in RULES if rule.name == name), None):
-        summary, advice, page = rule.description, "The alert gives the fix. To go without it, add a waiver.", rule.page
+        summary, advice = rule.description, "The alert gives the fix. To go without it, add a waiver."
     else:
-        summary, advice, page = f"The policy {name} is violated.", "The alert has the policy pack's message.", ""
-    text = f"{summary} {advice}" + (f" See {page} in pulumi-onchange." if page else "")
+        summary, advice = f"The policy {name} is violated.", "The alert has the policy pack's message."
     return {
         "id": name,
         "shortDescription": {"text": summary},
         "fullDescription": {"text": summary},
-        "help": {"text": text},
+        "help": {"text": f"{summary} {advice}" + (f" See {link}" if link else "")},
+        **({"helpUri": link} if link else {}),
     }
 
 
@@ -126,7 +127,9 @@ def _result(result: Result) -> dict[str, object]:
     if result.urn.count("::") >= 3:
         name = urns.parse(result.urn).name
         location["logicalLocations"] = [{"name": name, "fullyQualifiedName": result.urn, "kind": "resource"}]
-    identity = hashlib.sha256(f"{result.rule} {result.urn} {result.message}".encode(errors="replace")).hexdigest()
+    # A link can name a commit, and an upgrade must not open every alert again.
+    found = page_line.split(result.message, result.rule)[0]
+    identity = hashlib.sha256(f"{result.rule} {result.urn} {found}".encode(errors="replace")).hexdigest()
     return {
         "ruleId": result.rule,
         "level": result.level,

@@ -7,6 +7,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from ...common import page_line
+from ...policy import page
 from ...pulumi_io import Violation
 from ..findings import Waived
 from ..report import Report
@@ -52,7 +54,7 @@ def show_findings(violations: Sequence[Violation], waived: Sequence[Waived], con
 
 def _finding(console: Console, heading: Text, message: str) -> None:
     console.print(heading, soft_wrap=True)
-    for line in message[: 2 * LONG_TEXT].splitlines():
+    for line in page_line.linked(message, page.address())[: 2 * LONG_TEXT].splitlines():
         console.print(Text(f"  {printable(line, LONG_TEXT)}"), soft_wrap=True)
 
 
