@@ -16,7 +16,7 @@ setup: .venv/.ready
 	@touch $@
 
 demo: setup
-	@$(BIN)/python -m tools.demo
+	@tools=$$($(BIN)/python -m real.toolchain --recent) && PATH="$$tools:$$PATH" $(BIN)/python -m tools.demo
 
 test: setup
 	tools=$$($(BIN)/python -m real.toolchain --recent) && PATH="$$tools:$$PATH" $(BIN)/pytest --numprocesses 4 --dist worksteal

@@ -2,10 +2,13 @@
 
 `python -m real.toolchain` prints the folder to put first on PATH. With `--oldest`, it is that of CLI 3.125.
 With `--recent`, it is that of the CLI on PATH if everything works there, and nothing is built then.
+Go comes from conda-forge where PATH has none that is new enough.
 """
 
 import fcntl
 import hashlib
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -37,15 +40,36 @@ def digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]
 
 
+def _go_for(module: Path, name: str) -> tuple[str, dict[str, str]]:
+    """A Go that satisfies the module's go.mod by itself, and the environment to run it in."""
+    needed = re.findall(r"^go ([\d.]+)", (module / "go.mod").read_text(), re.MULTILINE)[0]
+    env = os.environ | {"GOTOOLCHAIN": "local"}
+    if found := shutil.which("go"):
+        said = subprocess.run([found, "version"], env=env, capture_output=True, text=True).stdout
+        version = re.search(r"go(\d[\d.]*\d)", said)
+        if version and _numbers(version[1]) >= _numbers(needed):
+            return found, env
+    try:
+        prefix = conda_prefix(f"go>={needed}", "go-nocgo")
+    except ToolError as error:
+        raise ToolError(f"Building {name} needs Go {needed} or newer on PATH. {error}") from None
+    # A GOROOT would be that of another Go, and cgo would need a C compiler.
+    env.pop("GOROOT", None)
+    return str(prefix / "bin" / "go"), env | {"CGO_ENABLED": "0"}
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
+
+
 def go_program(name: str, module: Path, package: str = ".", ldflags: str = "") -> Path:
     """Builds a package as the module's go.mod pins it, once for each content of the module's folder."""
 
     def build(folder: Path) -> None:
-        if not shutil.which("go"):
-            raise ToolError(f"Building {name} needs Go 1.26 or newer on PATH.")
-        command = ["go", "build", "-trimpath", f"-ldflags=-s -w {ldflags}", "-o", str(folder / name), package]
+        go, env = _go_for(module, name)
+        command = [go, "build", "-trimpath", f"-ldflags=-s -w {ldflags}", "-o", str(folder / name), package]
         with step(f"Building {name}, which takes some minutes the first time"):
-            done = subprocess.run(command, cwd=module, capture_output=True, text=True)
+            done = subprocess.run(command, cwd=module, env=env, capture_output=True, text=True)
             if done.returncode:
                 raise ToolError(f"Go could not build {name}:\n{done.stderr[-3000:]}")
 
@@ -92,9 +116,10 @@ def recent_bin_folder() -> Path:
         version = subprocess.run([found, "version"], capture_output=True, text=True, check=True).stdout
         if semver.Version.parse(version.strip().removeprefix("v")) >= RECENT_CLI:
             return Path(found).parent
-    if not shutil.which("go"):
-        sys.exit(f"Put Pulumi CLI {RECENT_CLI} or newer on PATH, or Go 1.26 or newer to build it with.")
-    return _with_a_python_host(cli())
+    try:
+        return _with_a_python_host(cli())
+    except ToolError as error:
+        sys.exit(f"error: {error}\nWith Pulumi CLI {RECENT_CLI} or newer on PATH, nothing has to be built.")
 
 
 def _with_a_python_host(*built: Path) -> Path:

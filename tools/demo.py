@@ -1,84 +1,70 @@
-"""`make demo`: four changes and one mistake, on the real Pulumi engine with stand-in clouds."""
+"""`make demo`: a new image for a busy Slurm cluster, on the real Pulumi engine with stand-ins for the rest."""
 
+import shlex
 import sys
 
 import yaml
 from rich.console import Console
 
-from . import demo_drain
-from .workbench import NO_HOOKS, PACK, Workbench, examples
+from .slurm_stand_in import Slurm
+from .workbench import Workbench, examples
 
-_WORDS = {"create": "[green]created[/]", "delete": "[red]deleted[/]", "rebuild": "[red]rebuilt, disk wiped[/]"}
-_RAW_SERVER = """\
-import pulumi_openstack as openstack
-
-openstack.compute.Instance("bastion", image_id="rocky-9.5", flavor_name="m1.small")
-"""
-console = Console(highlight=False)
+_BUSY, _IDLE = "hpc-compute-0", ["hpc-compute-1", "hpc-compute-2"]
+_DAY = 24 * 3600
+_ROLL = ("roll", "general/*", "--no-wait", "--yes")
+console = Console(highlight=False, markup=False)
 
 
 def main() -> None:
     with examples() as bench:
-        _chapter("Deploy three stacks under the policy pack", "The engine is real; the clouds are stand-ins.")
-        for stack in ("slurm", "gke", "landing-zone"):
-            bench.run("pulumi", "stack", "init", stack)
-            console.print(f"  {stack}: {len(bench.up(stack))} created, no violations")
+        _chapter(
+            "A Slurm cluster of one login node and three compute nodes",
+            "Pulumi's engine and onchange are real.\nOpenStack and Slurm's commands are stand-ins.",
+        )
+        slurm = Slurm(bench.folder / "slurm", [_BUSY, *_IDLE])
+        _drain_through(slurm, bench)
+        bench.run("pulumi", "stack", "init", "slurm")
+        console.print(f"{len(bench.up('slurm'))} resources were created, under the policy pack.")
 
-        _chapter("A new image for a Slurm cluster", "Compute nodes ignore it. The login node takes it in place.")
+        _chapter("1. A wipe is blocked", "The image is changed. The login node is set to take that in place.")
         bench.edit("slurm", "rocky-9.5", "rocky-9.6")
-        _review(bench, "slurm")
-        console.print("  The wipe is wanted here, so we go on.")
-        _update(bench, "slurm")
-        inventory = yaml.safe_load(bench.run("pulumi", "stack", "output", "inventory", "--stack", "slurm"))
-        target = inventory["hpc_general"]["vars"]["image_id"]
-        console.print(f"  The inventory tells Slurm to move the compute nodes to [bold]{target}[/] between jobs.")
+        _onchange(bench, "review", status=1)
 
-        _chapter("A new secondary boot disk for a GKE pool", "The new pool gets a fresh name, and comes first.")
-        bench.edit("gke", "models-v1", "models-v2")
-        _update(bench, "gke")
+        _chapter("2. The image is deferred", "We want that wipe, so we update. The compute nodes ignore a new image.")
+        console.print("\n$ pulumi up", style="bold")
+        for entry in bench.up("slurm"):
+            console.print(f"The cloud's log: {entry['action']} {entry['name']}")
+        _onchange(bench, "status")
 
-        _chapter("New user data for one VPC of an IBM landing zone", "One at a time, keeping addresses and volumes.")
-        bench.edit("landing-zone", "nginx", "caddy")
-        _update(bench, "landing-zone")
+        _chapter("3. A roll passes a busy node", f"{_BUSY} runs a job, and the other two are idle.")
+        slurm.set(_BUSY, job=_DAY)
+        _onchange(bench, *_ROLL, status=3)
 
-        _chapter("A new image for nodes that run jobs", "Two at a time, drained first. A long job holds up no other.")
-        _drain(bench)
+        _chapter("4. The busy node follows", "Its job has ended. The same command runs again, as it would from cron.")
+        slurm.set(_BUSY, job=None)
+        _onchange(bench, *_ROLL)
+        _onchange(bench, "status")
 
-        _chapter("A raw instance with no intent", "The pack stops it, and gives the line to add.")
-        (bench.folder / "stacks" / "__main__.py").write_text(_RAW_SERVER)
-        bench.run("pulumi", "stack", "init", "raw")
-        _review(bench, "raw")
+
+def _drain_through(slurm: Slurm, bench: Workbench) -> None:
+    file = bench.folder / "stacks" / "Pulumi.slurm.yaml"
+    stack = yaml.safe_load(file.read_text())
+    compute = stack["config"]["onchange-examples:groups"]["general"]
+    compute |= {"max_unavailable": 2, "rollout": {"slurm": {"via": slurm.via}}}
+    # Their attachments would double the length of each review.
+    del compute["extra_volumes"]
+    file.write_text(yaml.safe_dump(stack))
 
 
 def _chapter(title: str, lead: str) -> None:
-    console.print(f"\n[bold blue]{title}[/]\n[dim]{lead}[/]")
+    console.print(f"\n{title}", style="bold blue")
+    console.print(lead, style="dim")
 
 
-def _review(bench: Workbench, stack: str) -> None:
-    """The demo reviews only what the gate or the pack blocks."""
-    console.print("\n[bold]$ onchange review[/]")
+def _onchange(bench: Workbench, *words: str, status: int = 0) -> None:
+    console.print(f"\n$ onchange {shlex.join(words)}", style="bold")
     terminal = {"COLUMNS": str(console.width)} | ({"FORCE_COLOR": "1"} if console.is_terminal else {})
-    command = ("onchange", "review", "--stack", stack, "--policy-pack", PACK)
-    sys.stdout.write(bench.run(*command, status=1, **terminal))
-
-
-def _drain(bench: Workbench) -> None:
-    if bench.has_recent_cli():
-        console.print("\n[bold]$ pulumi up[/]")
-        entries = demo_drain.on_the_engine(bench)
-    else:
-        console.print(f"[yellow]{NO_HOOKS}[/]")
-        console.print("So here the rollout's own scheduler runs the commands without Pulumi, and replaces no server.")
-        entries = demo_drain.without_the_engine(bench)
-    for entry in entries:
-        console.print(f"  {entry['name']}: {_WORDS.get(entry['action'], entry['action'])}")
-
-
-def _update(bench: Workbench, stack: str) -> None:
-    console.print("\n[bold]$ pulumi up[/]")
-    for entry in bench.up(stack):
-        console.print(f"  {entry['name']}: {_WORDS.get(entry['action'], entry['action'])}")
-    console.print("  [dim]Nothing else was touched.[/]")
+    sys.stdout.write(bench.run("onchange", *words, status=status, **terminal))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A stand-in for `scontrol` and `squeue`, for the tests and the benchmark that need more than the real Slurm can give.
+"""A stand-in for `scontrol` and `squeue`, for the demo, and for tests and benchmarks that the real Slurm cannot serve.
 
 Run as a script, it takes its folder and then the command. Each node is a file there.
 """

@@ -1,6 +1,7 @@
 """Finds the Pulumi CLI, or installs conda-forge's build of a program into the user's cache."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -34,30 +35,34 @@ def cached(name: str, build: Callable[[Path], None]) -> Path:
 
 
 def conda_prefix(*packages: str, with_dependencies: bool = False) -> Path:
-    """Installs programs, given as `name=version`. Most are self-contained, and need none of their dependencies."""
+    """Installs programs, given as `name=version` or `name>=version`. Most need none of their dependencies."""
+    names = [re.split(">?=", package)[0] for package in packages]
 
     def install(prefix: Path) -> None:
         import asyncio
 
         try:
             import rattler
+            from rattler.exceptions import SolverError
         except ImportError:
-            program = packages[0].partition("=")[0].removesuffix("-core")
+            program = names[0].removesuffix("-core")
             raise ToolError(
                 f"{program} is not installed. Put it on PATH, or install pulumi-onchange with "
                 "its `sandbox` extra, which fetches it from conda-forge."
             ) from None
         print(f"Installing {', '.join(packages)} from conda-forge into {cache_dir()}", file=sys.stderr)
-        names = {package.partition("=")[0] for package in packages}
 
         async def fetch() -> None:
             system = rattler.VirtualPackage.detect()
             records = await rattler.solve(["conda-forge"], packages, virtual_packages=system)
             await rattler.install([r for r in records if with_dependencies or r.name.normalized in names], prefix)
 
-        asyncio.run(fetch())
+        try:
+            asyncio.run(fetch())
+        except SolverError as error:
+            raise ToolError(f"conda-forge has no {packages[0]} for this machine. {str(error).strip()}") from None
 
-    return cached(packages[0].replace("=", "-"), install)
+    return cached(re.sub(">?=", "-", packages[0]), install)
 
 
 def pulumi() -> Path:
