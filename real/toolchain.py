@@ -62,13 +62,13 @@ def _numbers(version: str) -> list[int]:
     return [int(number) for number in version.split(".")]
 
 
-def go_program(name: str, module: Path, package: str = ".", ldflags: str = "") -> Path:
+def go_program(name: str, module: Path, package: str = ".", ldflags: str = "", takes: str = "some minutes") -> Path:
     """Builds a package as the module's go.mod pins it, once for each content of the module's folder."""
 
     def build(folder: Path) -> None:
         go, env = _go_for(module, name)
         command = [go, "build", "-trimpath", f"-ldflags=-s -w {ldflags}", "-o", str(folder / name), package]
-        with step(f"Building {name}, which takes some minutes the first time"):
+        with step(f"Building {name}, which takes {takes} the first time"):
             done = subprocess.run(command, cwd=module, env=env, capture_output=True, text=True)
             if done.returncode:
                 raise ToolError(f"Go could not build {name}:\n{done.stderr[-3000:]}")
@@ -83,7 +83,8 @@ def go_program(name: str, module: Path, package: str = ".", ldflags: str = "") -
 
 def cli() -> Path:
     version = f"-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{CLI_VERSION}"
-    return go_program("pulumi", _MODULES / "cli", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", version)
+    package = "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi"
+    return go_program("pulumi", _MODULES / "cli", package, version, takes="about five minutes on two cores")
 
 
 def openstack_plugin() -> Path:
