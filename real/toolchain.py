@@ -41,11 +41,12 @@ def digest(parts: Iterable[bytes]) -> str:
 
 
 def _go_for(module: Path, name: str) -> tuple[str, dict[str, str]]:
-    """A Go that satisfies the module's go.mod by itself, and the environment to run it in."""
+    """A Go that satisfies the module's go.mod, and the environment to run it in."""
     needed = re.findall(r"^go ([\d.]+)", (module / "go.mod").read_text(), re.MULTILINE)[0]
-    env = os.environ | {"GOTOOLCHAIN": "local"}
+    env = dict(os.environ)
     if found := shutil.which("go"):
-        said = subprocess.run([found, "version"], env=env, capture_output=True, text=True).stdout
+        # In the module's folder, a Go that is set to fetch a newer toolchain does so.
+        said = subprocess.run([found, "version"], cwd=module, capture_output=True, text=True).stdout
         version = re.search(r"go(\d[\d.]*\d)", said)
         if version and _numbers(version[1]) >= _numbers(needed):
             return found, env

@@ -9,17 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import semver
-
-from pulumi_onchange.common.versions import RECENT_CLI
 from pulumi_onchange.sandbox.session import Sandbox, open_sandbox
 
 ROOT = Path(__file__).parent.parent
 PACK = ROOT / "policy"
-NO_HOOKS = (
-    f"A rollout needs Pulumi CLI {RECENT_CLI} or newer, and this one is older. Put a newer one on PATH. With Go "
-    'installed, this builds one: export PATH="$(.venv/bin/python -m real.toolchain):$PATH"'
-)
 
 
 @dataclass(frozen=True)
@@ -34,9 +27,6 @@ class Workbench:
                 f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
             )
         return done.stdout
-
-    def has_recent_cli(self) -> bool:
-        return semver.Version.parse(self.run("pulumi", "version").strip().removeprefix("v")) >= RECENT_CLI
 
     def up(self, stack: str) -> list[dict[str, str]]:
         """Updates under the pack, and gives what the clouds did."""
