@@ -1,6 +1,7 @@
 """The `onchange` command. Each subcommand imports what it needs, so that the review starts fast."""
 
 import codecs
+import shlex
 import sys
 import tempfile
 import traceback
@@ -95,7 +96,7 @@ def export(folder: Path, config: _Config = None, docs_url: _DocsUrl = None) -> N
     from .policy import bundle
 
     bundle.export(folder, settings.load(config).catalogs, docs_url=docs_url)
-    print(f"Use it with: pulumi up --policy-pack {folder}")
+    print(f"Use it with: pulumi up --policy-pack {shlex.quote(str(folder))}")
 
 
 @policy.command()

@@ -74,13 +74,23 @@ def test_a_pack_links_to_the_given_url_or_the_repository_or_its_own_copy(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "url", ["", "a.example/b", "file:///b", "https://a.example/b#c", "https://me:hunter2@a.example"]
+    "url",
+    [
+        *("", "a.example/b", "file:///b", "https://a.example/b#c", "https://me:hunter2@a.example"),
+        *("https://:80", "https://a.example:b/c", "https://a.example\\b", "http://[::1]/b"),
+    ],
 )
 def test_a_url_that_cannot_be_linked_to_is_refused_before_anything_is_written(tmp_path, url):
     with pytest.raises(ToolError, match="--docs-url") as refusal:
         bundle.export(tmp_path, {}, docs_url=url)
     assert "hunter2" not in str(refusal.value)
     assert not any(tmp_path.iterdir())
+
+
+def test_the_command_that_an_export_gives_can_be_pasted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    said = CliRunner().invoke(app, ["policy", "export", "a pack", "--docs-url", "http://wiki:8080/rules"]).stdout
+    assert said == "Use it with: pulumi up --policy-pack 'a pack'\n"
 
 
 @pytest.fixture

@@ -48,6 +48,8 @@ def checked(docs_url: str) -> str:
         raise ToolError("--docs-url must be an http or https URL with no #, since each finding adds #RULE to it.")
     if "@" in found[3]:
         raise ToolError("--docs-url has a user name or a password, which every finding would show. Remove it.")
+    if not re.fullmatch(r"[\w.-]+(:\d+)?", found[3]):
+        raise ToolError("--docs-url must have a host name or an IPv4 address after //, and any port as a number.")
     return found[1].lower() + quote(found[2], safe=page_line.URL_MARKS)
 
 
