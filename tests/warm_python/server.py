@@ -91,11 +91,16 @@ def exit_after(work):
         work()
     except SystemExit as ending:
         status = ending.code or 0
+        if not isinstance(status, int):
+            print(status, file=sys.stderr)
+            status = 1
     except BaseException:
         traceback.print_exc()
         status = 1
     threading._shutdown()
     atexit._run_exitfuncs()
+    # asyncio reports an error that nobody awaited only when it is freed.
+    gc.collect()
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)
