@@ -62,12 +62,12 @@ def previews(bench: Workbench) -> None:
     idle.mkdir()
     (idle / "PulumiPolicy.yaml").write_text("runtime: python\n")
     (idle / "__main__.py").write_text(_IDLE_PACK)
-    quick = partial(_preview, bench, **_NO_CHECKPOINTS)
-    compare("Preview of 500, no checkpoints, against the loop with our settings", 1.1, quick("group"), quick("tuned"))
-    compare("The same, against the loop", None, quick("group"), quick("loop"))
+    group, tuned, loop = (_preview(bench, program, **_NO_CHECKPOINTS) for program in ("group", "tuned", "loop"))
+    compare("Preview of 500, no checkpoints, against the loop with our settings", 1.1, group, tuned)
+    compare("The same, against the loop", None, group, loop)
     compare("Preview of 500, against the loop", 0.65, _preview(bench, "group"), _preview(bench, "loop"))
     packed = _preview(bench, "group", "--policy-pack", PACK), _preview(bench, "loop", "--policy-pack", idle)
-    compare("The same, under the pack", 0.7, *packed)
+    compare("Under the pack, against the loop under a pack that does nothing", 0.7, *packed)
     alone("Preview of 500 by bare gRPC, which is the floor", _preview(bench, "floor"))
 
 
@@ -90,7 +90,7 @@ def checkpoints(bench: Workbench) -> None:
     for program in ("group", "loop"):
         stack, kept = f"kept-{program}", {"PULUMI_DIY_BACKEND_RETAIN_CHECKPOINTS": "true"}
         bench.run("pulumi", "stack", "init", stack)
-        bench.run(*_UP, **_program(program, 50), **kept)
+        bench.run(*_UP, status=0, **_program(program, 50), **kept)
         files = Path(bench.sandbox.env["PULUMI_BACKEND_URL"].removeprefix("file://")).rglob(f"{stack}.json.*[0-9]")
         print(f"| Checkpoints in a first update of 50, by the {program} | {len(list(files))} | | | |", flush=True)
 

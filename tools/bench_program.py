@@ -21,7 +21,7 @@ def group() -> None:
         "flavor": "small",
         "flavors": {NODES[0]: FIRST_FLAVOR},
         "networks": [{"name": "net", "network_id": "net"}],
-        "metadata": METADATA,
+        "metadata": {**METADATA},
     }
     ComputeGroup("general", args)
 

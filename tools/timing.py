@@ -3,11 +3,15 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+
+import psutil
 
 PAIRS = int(os.environ.get("PAIRS", 3))
 HEADING = "| Work | Ours | Baseline | Ratio | Goal |\n|---|---|---|---|---|"
@@ -19,6 +23,8 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     """The peak of the largest single process."""
+    all_megabytes: float
+    """The peak of all the processes together, in samples taken once a second."""
 
 
 Run = Callable[[], Cost]
@@ -27,11 +33,23 @@ Run = Callable[[], Cost]
 def measure(*command: str | Path, cwd: Path, env: Mapping[str, str], status: int = 0) -> Cost:
     start = time.perf_counter()
     process = subprocess.Popen(command, cwd=cwd, env={**env, **_COMPILED}, stdout=subprocess.DEVNULL)
-    _, ended, usage = os.wait4(process.pid, 0)
+    samples, has_ended = [0], threading.Event()
+    threading.Thread(target=_sample_memory, args=(psutil.Process(process.pid), samples, has_ended)).start()
+    try:
+        _, ended, usage = os.wait4(process.pid, 0)
+    finally:
+        has_ended.set()
     process.returncode = os.waitstatus_to_exitcode(ended)
     if process.returncode != status:
         raise SystemExit(f"{command} exited with {process.returncode}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - start, largest / 1e6, max(samples) / 1e6)
+
+
+def _sample_memory(process: psutil.Process, samples: list[int], has_ended: threading.Event) -> None:
+    while not has_ended.wait(1):
+        with suppress(psutil.NoSuchProcess):
+            samples.append(sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
 
 
 def compare(work: str, goal: float | None, ours: Run, baseline: Run) -> None:
@@ -44,8 +62,9 @@ def compare(work: str, goal: float | None, ours: Run, baseline: Run) -> None:
 
 def alone(work: str, run: Run, most_megabytes: int | None = None) -> None:
     """Prints a row with no baseline."""
-    seconds, megabytes = (median(kind) for kind in zip(*(run() for _ in range(PAIRS)), strict=True))
-    print(f"| {work} | {seconds:.1f} s, {megabytes:.0f} MB | | | {_verdict(megabytes, most_megabytes)} |", flush=True)
+    seconds, largest, together = (median(kind) for kind in zip(*(run() for _ in range(PAIRS)), strict=True))
+    cost = f"{seconds:.1f} s, {largest:.0f} MB, {together:.0f} MB in all"
+    print(f"| {work} | {cost} | | | {_verdict(largest, most_megabytes)} |", flush=True)
 
 
 def _verdict(figure: float, goal: float | None) -> str:
