@@ -3,6 +3,7 @@
 Each way imports what it needs by itself, so that none pays for another's imports.
 """
 
+import asyncio
 import os
 from typing import Any
 
@@ -56,6 +57,8 @@ def tuned() -> None:
     sdk_internals.collect_garbage_less_often()
     debug_lines.send_in_batches()
     loop()
+    # A component has run the event loop by now. If nothing has, the SDK waits for the outputs in quadratic time.
+    sdk_internals.wait(asyncio.sleep(0))
 
 
 def floor() -> None:
