@@ -117,7 +117,12 @@ class Inputs:
         parts = [self._output(leaf) for _, leaf in paths.leaves(lazy.values) if isinstance(leaf, Lazy)]
         if not parts:
             return pulumi.Output.from_input(True).apply(lambda _: lazy.function(*lazy.values))
-        made = pulumi.Output.all(*parts).apply(lambda known: lazy.function(*_filled(lazy.values, iter(known))))
+
+        def derived(known: list[object]) -> Any:
+            return lazy.function(*_filled(lazy.values, iter(known)))
+
+        # Most have one part, and Output.all would double what they cost.
+        made = pulumi.Output.all(*parts).apply(derived) if parts[1:] else parts[0].apply(lambda one: derived([one]))
         return pulumi.Output.unsecret(made) if isinstance(lazy, Public) else made
 
 
