@@ -307,8 +307,9 @@ class Declaration(Generic[Args]):
         keys = [member.first.member.key for member in members]
         results = dict(zip(keys, await asyncio.gather(*(quietly(of_member(one)) for one in members)), strict=True))
         await self.component.urn.future()
-        for member in (shared, *members) if not is_preview else ():
-            end_of_program.current().dropped += await member.dropped_changes()
+        checked = [quietly(member.dropped_changes()) for member in (shared, *members) if not is_preview]
+        for dropped in await asyncio.gather(*checked):
+            end_of_program.current().dropped += dropped
         if not pulumi.runtime.get_root_resource():
             end_of_program.current().judge_alone(plan)
         deferred = {key: changes for key, (changes, _) in results.items() if changes}
