@@ -2,7 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PULUMI_SKIP_UPDATE_CHECK := true
 
-.PHONY: setup demo test test-current test-floor lint conformance real bench publish
+# Runs the command that follows with a CLI on which everything works.
+RECENT = tools=$$($(BIN)/python -m real.toolchain --recent) && PATH="$$tools:$$PATH"
+PYTEST = $(RECENT) $(BIN)/pytest --numprocesses 4 --dist worksteal
+# The long sweeps: over seeds and stops, and over releases, installs and the manual's examples.
+LAWS := tests/laws
+RELEASE := tests/release tests/sandbox/test_released_folders.py tests/test_demo.py tests/docs/test_examples.py \
+	tests/operate/test_manual.py tests/migrate/test_manual.py
+
+.PHONY: setup demo test test-laws test-release test-floor lint conformance real bench publish
 
 setup: .venv/.ready
 	@$(BIN)/python -c "from pulumi_onchange import toolchain; toolchain.pulumi()"
@@ -16,13 +24,16 @@ setup: .venv/.ready
 	@touch $@
 
 demo: setup
-	@tools=$$($(BIN)/python -m real.toolchain --recent) && PATH="$$tools:$$PATH" $(BIN)/python -m tools.demo
+	@$(RECENT) $(BIN)/python -m tools.demo
 
 test: setup
-	tools=$$($(BIN)/python -m real.toolchain --recent) && PATH="$$tools:$$PATH" $(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(PYTEST) $(addprefix --ignore=,$(LAWS) $(RELEASE))
 
-test-current: setup
-	tools=$$($(BIN)/python -m real.toolchain) && PATH="$$tools:$$PATH" $(MAKE) test
+test-laws: setup
+	$(PYTEST) $(LAWS)
+
+test-release: setup
+	$(PYTEST) $(RELEASE)
 
 test-floor: setup
 	tools=$$($(BIN)/python -m real.toolchain --oldest) && PATH="$$tools:$$PATH" $(BIN)/pytest -m floor --numprocesses 4
@@ -44,13 +55,13 @@ real: setup
 	$(BIN)/python -m real.lab $(BIN)/pytest real --verbose --numprocesses 4 --dist load --maxschedchunk 1
 
 bench: setup
-	@$(BIN)/python -m tools.bench
-	@$(BIN)/python -m tools.bench_audit
-	@$(BIN)/python -m tools.bench_status
-	@$(BIN)/python -m tools.bench_migrate
-	@$(BIN)/python -m tools.bench_rollout
-	@$(BIN)/python -m tools.bench_roll
-	@$(BIN)/python -m tools.bench_catalog
+	@$(RECENT) $(BIN)/python -m tools.bench
+	@$(RECENT) $(BIN)/python -m tools.bench_audit
+	@$(RECENT) $(BIN)/python -m tools.bench_status
+	@$(RECENT) $(BIN)/python -m tools.bench_migrate
+	@$(RECENT) $(BIN)/python -m tools.bench_rollout
+	@$(RECENT) $(BIN)/python -m tools.bench_roll
+	@$(RECENT) $(BIN)/python -m tools.bench_catalog
 
 publish: setup
 	$(BIN)/onchange policy publish $(ORG)

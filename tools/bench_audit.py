@@ -17,7 +17,8 @@ _PARSE = "import json, sys\nfor file in sys.argv[1:]:\n    json.load(open(file, 
 
 def write_states(folder: Path, indent: int | None = 4) -> list[Path]:
     """Copies of the resources that the example stacks deployed. Every other copy is raw, and so has findings."""
-    deployed = (json.loads(file.read_bytes())["deployment"]["resources"] for file in sorted(_DEPLOYED.glob("*.json")))
+    states = (_DEPLOYED / f"{config.suffixes[0][1:]}.json" for config in sorted(_DEPLOYED.glob("Pulumi.*.yaml")))
+    deployed = (json.loads(file.read_bytes())["deployment"]["resources"] for file in states)
     samples = [resource for resources in deployed for resource in resources if resource.get("provider")]
     files = []
     for stack in range(STATES):
