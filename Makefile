@@ -5,12 +5,14 @@ export PULUMI_SKIP_UPDATE_CHECK := true
 # Runs the command that follows with a CLI on which everything works.
 RECENT = tools=$$($(BIN)/python -m real.toolchain --recent) && PATH="$$tools:$$PATH"
 PYTEST = $(RECENT) $(BIN)/pytest --numprocesses 4 --dist worksteal
-# The long sweeps: over seeds and stops, and over releases, installs and the manual's examples.
-LAWS := tests/laws
+# The long sweeps: over seeds, stops and intents; over rollouts and rolls; and over releases, installs and examples.
+LAWS := tests/laws tests/engine/test_intents.py
+ROLLS := tests/engine/test_rolling.py tests/engine/test_rollout.py tests/engine/test_cluster_order.py \
+	tests/operate/test_roll.py tests/operate/test_busy_roll.py
 RELEASE := tests/release tests/sandbox/test_released_folders.py tests/test_demo.py tests/docs/test_examples.py \
-	tests/operate/test_manual.py tests/migrate/test_manual.py
+	tests/operate/test_manual.py tests/migrate/test_manual.py tests/review/test_after_merge.py
 
-.PHONY: setup demo test test-laws test-release test-floor lint conformance real bench publish
+.PHONY: setup demo test test-laws test-rolls test-release test-floor lint conformance real bench publish
 
 setup: .venv/.ready
 	@$(BIN)/python -c "from pulumi_onchange import toolchain; toolchain.pulumi()"
@@ -27,10 +29,13 @@ demo: setup
 	@$(RECENT) $(BIN)/python -m tools.demo
 
 test: setup
-	$(PYTEST) $(addprefix --ignore=,$(LAWS) $(RELEASE))
+	$(PYTEST) $(addprefix --ignore=,$(LAWS) $(ROLLS) $(RELEASE))
 
 test-laws: setup
 	$(PYTEST) $(LAWS)
+
+test-rolls: setup
+	$(PYTEST) $(ROLLS)
 
 test-release: setup
 	$(PYTEST) $(RELEASE)

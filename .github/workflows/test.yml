@@ -36,4 +36,4 @@ jobs:
       - uses: pulumi/actions@v6
         with:
           pulumi-version: latest
-      - run: make test test-laws test-release
+      - run: make test test-laws test-rolls test-release
