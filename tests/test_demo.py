@@ -39,10 +39,11 @@ def test_go_is_fetched_only_where_path_has_none_that_satisfies_the_module(tmp_pa
     (tmp_path / "go.mod").write_text("module tiny\n\ngo 1.26.8\n")
     monkeypatch.setenv("ONCHANGE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("CGO_ENABLED", "1")
+    monkeypatch.setenv("GOTOOLCHAIN", "auto")
     monkeypatch.setenv("PATH", str(stand_in("own", on_path) / "bin" if on_path else tmp_path))
     monkeypatch.setattr(toolchain, "conda_prefix", lambda go, _: stand_in("fetched", go.removeprefix("go>=")))
     built = toolchain.go_program("tiny", tmp_path)
-    assert built.read_text().split() == [used, "local", "1" if used == "own" else "0"]
+    assert built.read_text().split() == [used, "auto", "1" if used == "own" else "0"]
 
 
 def test_a_go_that_conda_forge_lacks_is_asked_for_by_its_version(tmp_path, monkeypatch):
