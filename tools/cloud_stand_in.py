@@ -1,10 +1,11 @@
 """A stand-in for Pulumi Cloud that has the CLI journal an update, and keeps nothing. Every stack is empty there."""
 
 import json
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from conformance.providers.loopback import on_loopback
 
 STACK = "acme/onchange-examples/bench"
 _UPDATE = f"/api/stacks/{STACK}/update"
@@ -36,9 +37,7 @@ def journaling_backend() -> Iterator[dict[str, str]]:
         def log_message(self, format: str, *args: object) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield {"PULUMI_BACKEND_URL": f"http://127.0.0.1:{server.server_port}", "PULUMI_ACCESS_TOKEN": "token"}
-        server.shutdown()
+    with on_loopback(Handler) as address:
+        yield {"PULUMI_BACKEND_URL": f"http://{address}", "PULUMI_ACCESS_TOKEN": "token"}
     if f"{_UPDATE}/1/journalentries" not in asked:
         raise SystemExit("The CLI sent no journal, so these figures are not those of journaling.")
